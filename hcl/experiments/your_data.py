@@ -17,7 +17,7 @@ from hcl._validation import Array
 from hcl.hidden.union import contingency
 from hcl.study import evaluation
 
-# Importance is measured for so many columns, on about so many held-out rows, so many times.
+# Importance is measured for so many columns a fold, on about so many held-out rows, so many times.
 SHUFFLED_COLUMNS, SHUFFLED_ROWS, SHUFFLES = 30, 1000, 3
 
 
@@ -97,26 +97,33 @@ def _promising(X: pd.DataFrame, y: Array, seed: int) -> list[str]:
 def importances(
     method: Any, X: pd.DataFrame, labels: pd.Series, groups: Array, folds: int, seed: int
 ) -> pd.DataFrame:
-    """The held-out balanced accuracy that is lost when each column is shuffled, largest first."""
+    """The held-out balanced accuracy that is lost when each column is shuffled, largest first.
+
+    In a wide table each fold picks the columns to try from its own training rows. A column loses
+    nothing in a fold that does not pick it, and is left out if none does.
+    """
     y, rng, n_classes = class_codes(labels), np.random.default_rng(seed), labels.nunique()
-    splits = evaluation.splits(labels, folds, seed, groups)
-    names = _promising(X.iloc[splits[0][0]], y[splits[0][0]], seed)
-    whole, shuffled = np.zeros((2, n_classes)), np.zeros((len(names), SHUFFLES, 2, n_classes))
-    for train, test in splits:
+    whole, changes = np.zeros((2, n_classes)), dict[str, Array]()
+    for train, test in evaluation.splits(labels, folds, seed, groups):
         model = pipeline(method, X.iloc[train], y[train], groups[train])
         test = rng.permutation(test)[:SHUFFLED_ROWS]
-        whole += evaluation.tally(y[test], model.predict(X.iloc[test]), n_classes)
+        intact = evaluation.tally(y[test], model.predict(X.iloc[test]), n_classes)
+        whole += intact
         copies = X.iloc[np.tile(test, SHUFFLES)].reset_index(drop=True)
-        for j, name in enumerate(names):
+        for name in _promising(X.iloc[train], y[train], seed):
             mixed = copies.copy()
             mixed[name] = rng.permutation(copies[name].to_numpy())
             answers = model.predict(mixed).reshape(SHUFFLES, -1)
-            shuffled[j] += [evaluation.tally(y[test], own, n_classes) for own in answers]
+            shuffled = np.array([evaluation.tally(y[test], own, n_classes) for own in answers])
+            changes[name] = changes.get(name, 0) + shuffled - intact
         if whole[1].sum() >= SHUFFLED_ROWS:
             break
     before = evaluation.scores(whole)["balanced_accuracy"]
-    after = [[evaluation.scores(own)["balanced_accuracy"] for own in runs] for runs in shuffled]
-    losses = before - pd.DataFrame(after, pd.Index(names, name="column"))
+    after = [
+        [evaluation.scores(whole + change)["balanced_accuracy"] for change in by_shuffle]
+        for by_shuffle in changes.values()
+    ]
+    losses = before - pd.DataFrame(after, pd.Index(changes, name="column"))
     table = pd.DataFrame({"loss": losses.mean(axis=1), "loss_sd": losses.std(axis=1)})
     return table.sort_values("loss", ascending=False, kind="stable")
 

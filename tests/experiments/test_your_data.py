@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
 from hcl.experiments import your_data
@@ -96,6 +97,20 @@ def test_the_column_that_matters_comes_first(n_columns):
     labels = X["home"].map({"rent": "a", "own": "b"})
     table = your_data.importances(LogisticRegression(), X, labels, np.arange(200), 2, 0)
     assert table.index[0] == "home" and table["loss"].iloc[1] < 0.1 < 0.4 < table["loss"].iloc[0]
+
+
+class AsksTheFirstColumn(DummyClassifier):
+    def predict(self, X):
+        return (X[:, 0] > 0).astype(int)
+
+
+def test_no_column_is_tried_on_the_rows_that_picked_it():
+    labels = pd.Series(np.arange(100) % 2)
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 60))).add_prefix("x")
+    first_half = evaluation.splits(labels, 2, 0)[0][0]
+    X["x0"] = labels.where(labels.index.isin(first_half), 0)  # It says nothing in the other half.
+    table = your_data.importances(AsksTheFirstColumn(), X, labels, np.arange(100), 2, 0)
+    assert table.at["x0", "loss"] == 0
 
 
 def cloud(kind):
