@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
 from hcl._labels import class_codes
-from hcl._validation import Array, check_count
+from hcl._validation import Array, Seed, check_count
 from hcl.files.dataset import Dataset
 from hcl.files.identifiers import linked
 from hcl.study.parallel import grid
@@ -99,7 +99,9 @@ def group_arguments(estimator: Any, groups: Array) -> dict[str, Array]:
     return {"groups": groups} if repeats and has_fit_parameter(estimator, "groups") else {}
 
 
-def splits(y: Any, folds: int, seed: int, groups: Array | None = None) -> list[tuple[Array, Array]]:
+def splits(
+    y: Any, folds: int, seed: Seed, groups: Array | None = None
+) -> list[tuple[Array, Array]]:
     """Shuffled, stratified folds, which keep each of the ``groups`` together."""
     check_count("folds", folds, 2)
     if folds > np.unique(y, return_counts=True)[1].max():
@@ -177,8 +179,9 @@ def cross_validate(
     tasks = []
     for name, (X, y) in data.items():
         groups = row_groups(X)
+        rng = np.random.RandomState(seed)  # One stream, so that no two seeds share a repeat.
         for repeat in range(repeats):
-            for fold, (train, test) in enumerate(splits(y, folds, seed + repeat, groups)):
+            for fold, (train, test) in enumerate(splits(y, folds, rng, groups)):
                 key = {"dataset": name, "repeat": repeat, "fold": fold}
                 tasks += [(batch, (X, y), groups, train, test, key) for batch in batches]
     table = pd.DataFrame([r for records in grid(_run_fold, tasks, "folds") for r in records])

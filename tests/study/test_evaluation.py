@@ -112,6 +112,12 @@ def test_repeats_use_other_folds():
     assert len({tally.tobytes() for tally in records["tally"]}) == 4
 
 
+def test_neighbouring_seeds_share_no_repeat():
+    methods, data = {"KNN": KNeighborsClassifier()}, {"iris": load_dataset("iris")}
+    runs = [evaluation.cross_validate(methods, data, 2, s, 3, predictions=True) for s in (0, 1)]
+    assert len({tuple(rows) for run in runs for rows in run["rows"]}) == 2 * 2 * 3
+
+
 def test_a_class_of_exactly_the_least_size_stays():
     _, y = without_small_classes(load_dataset("wine"), 59)
     assert sorted(y.value_counts()) == [59, 71]
