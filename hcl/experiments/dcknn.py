@@ -26,6 +26,7 @@ from hcl.study.parallel import grid, grid_table
 KEYS = ["dataset", "method"]
 BASELINES = ["KNN", "Kmeans-KNN"]
 MAX_ITER = 100
+FEWEST_SPLITS, ENOUGH_ROWS = 10, 20_000
 ONE_ATTRIBUTE = ", one attribute"  # Ends the name of a dataset with the lighter noise.
 
 
@@ -102,17 +103,26 @@ class Case:
         return replace(self, train=self.train[inner], test=self.train[check])
 
 
-def real_cases(data: Mapping[str, Dataset], n_splits: int, n_basis: int, seed: int) -> list[Case]:
+def real_cases(
+    data: Mapping[str, Dataset],
+    n_splits: int,
+    n_basis: int,
+    seed: int,
+    enough_rows: int = ENOUGH_ROWS,
+) -> list[Case]:
     """Tables split two to one, and series as spline coefficients in their archive's one split.
 
     Each case has a seed of its own. A noisy dataset gets fresh noise each time, of both kinds.
+    A large test set gives a steadier score, so a dataset stops short of ``n_splits`` once it has
+    had `FEWEST_SPLITS` and has tested ``enough_rows`` in all.
     """
+    check_count("enough_rows", enough_rows)
     cases = []
     for name, (table, labels) in data.items():
         y, n_train = class_codes(labels), table.attrs.get("n_train")
         is_noisy = catalogue.known_name(name) and name.endswith(catalogue.NOISY)
         clean = read(name.removesuffix(catalogue.NOISY))[0] if is_noisy else table
-        for own_seed in independent_seeds(seed, n_splits):
+        for done, own_seed in enumerate(independent_seeds(seed, n_splits), start=1):
             train, test = evaluation.splits(y, 3, own_seed)[0]
             if n_train:
                 train, test = np.split(np.arange(len(y)), [n_train])
@@ -124,6 +134,8 @@ def real_cases(data: Mapping[str, Dataset], n_splits: int, n_basis: int, seed: i
                 X = evaluation.prepare(own, train, scale=False)
                 X = synthetic.spline_coefficients(X, n_basis) if n_train else X
                 cases.append(Case(label, X, y, train, test, own_seed))
+            if done >= FEWEST_SPLITS and done * len(test) >= enough_rows:
+                break
     return cases
 
 

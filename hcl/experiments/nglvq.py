@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.manifold import TSNE
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import minmax_scale
 
 from hcl._labels import class_codes
 from hcl._validation import Array
+from hcl.experiments.agreement import agreement
+from hcl.experiments.race import race
 from hcl.experiments.seeds import independent_seeds
 from hcl.files.dataset import Dataset
 from hcl.metrics import purity
@@ -24,8 +25,7 @@ from hcl.study.parallel import grid, grid_table
 
 ABSOLUTE, RELATIVE = GRANULAR = ["NGLVQ absolute", "NGLVQ relative"]
 CLASSICAL = ["Agglomerative", "Gaussian mixture", "K-means"]
-SCORES = {"purity": purity, "ARI": adjusted_rand_score, "NMI": normalized_mutual_info_score}
-FINALISTS = 3
+SCORES = ["purity", "ARI", "NMI"]
 MAPPED_ROWS = 1500  # t-SNE is slow on more.
 LEARNERS = [*GRANULAR, "LVQ raw", "LVQ"]
 # Which runs count. Step 2 can leave a class without a prototype, and a complete run is one in
@@ -95,49 +95,38 @@ def radius_sweep(
 ) -> pd.DataFrame:
     """Purity on the training rows, by dataset, seed, distance and radius (Figs. 9-15).
 
-    Neighbouring radii are hard to tell apart, so the few best ones get many more runs.
+    The radii race: each runs until it is clearly behind the best one, or for ``n_seeds`` seeds.
     """
-    every = {name: list(product(GRANULAR, protocol.deltas)) for name in data}
-    # Neither round shares a seed with the other, or with the tables.
-    first = _sweep(data, protocol, every, independent_seeds(seed, max(1, n_seeds // 10), stream=1))
-    means = first.groupby(["dataset", "method", "delta"])["purity"].mean()
-    leaders = means.sort_values(ascending=False).groupby(["dataset", "method"]).head(FINALISTS)
-    finalists = {name: leaders[name].index.tolist() for name in data}
-    second = _sweep(
-        data, protocol, finalists, independent_seeds(seed, max(1, 2 * n_seeds // 3), stream=2)
-    )
-    return pd.concat([first, second], ignore_index=True)
-
-
-def _sweep(
-    data: Mapping[str, Dataset],
-    protocol: Protocol,
-    settings: Mapping[str, list[Any]],
-    seeds: list[int],
-) -> pd.DataFrame:
-    tasks = []
-    for name, dataset in data.items():
-        X, y = evaluation.arrays(dataset)
-        tasks += [
-            ({"dataset": name, "seed": s}, (X, y, protocol, settings[name], s)) for s in seeds
-        ]
-    return grid_table(_sweep_one_seed, tasks, "radii")
-
-
-def _sweep_one_seed(
-    X: Array, y: Array, protocol: Protocol, settings: list[Any], seed: int
-) -> pd.DataFrame:
-    rows = [
-        (method, delta, purity(y, protocol.learner(method, seed, delta).fit(X, y).labels_))
-        for method, delta in settings
+    seeds = independent_seeds(seed, n_seeds, stream=1)  # The tables use none of these.
+    tasks = [
+        (
+            {"dataset": name, "method": method},
+            (*evaluation.arrays(dataset), protocol, method, seeds),
+        )
+        for (name, dataset), method in product(data.items(), GRANULAR)
     ]
-    return pd.DataFrame(rows, columns=["method", "delta", "purity"])
+    return grid_table(_race_radii, tasks, "radii")
+
+
+def _race_radii(
+    X: Array, y: Array, protocol: Protocol, method: str, seeds: list[int]
+) -> pd.DataFrame:
+    def run(delta: float, seed: int) -> float:
+        return purity(y, protocol.learner(method, seed, delta).fit(X, y).labels_)
+
+    rows = [
+        (delta, seed, value)
+        for delta, values in race(run, protocol.deltas, seeds).items()
+        for seed, value in zip(seeds, values)
+    ]
+    return pd.DataFrame(rows, columns=["delta", "seed", "purity"])
 
 
 def best_radii(sweep: pd.DataFrame) -> pd.Series:
-    """Among the radii that had the most runs, the best on average, by dataset and method."""
+    """Among the radii that stayed to the end, the best on average, by dataset and method."""
     runs = sweep.groupby(["dataset", "method", "delta"])["purity"].agg(["mean", "size"])
-    return runs.loc[runs["size"] == runs["size"].max(), "mean"].unstack().idxmax(axis=1)
+    stayed = runs["size"] == runs.groupby(["dataset", "method"])["size"].transform("max")
+    return runs["mean"].where(stayed).unstack().idxmax(axis=1)
 
 
 def table_scores(
@@ -168,8 +157,7 @@ def _score_one_seed(
     found["Gaussian mixture"] = GaussianMixture(n_classes, random_state=seed).fit_predict(scaled)
     found["K-means"] = KMeans(n_classes, n_init=10, random_state=seed).fit_predict(scaled)
     return pd.DataFrame(
-        {"method": method} | {name: score(y, clusters) for name, score in SCORES.items()}
-        for method, clusters in found.items()
+        {"method": method} | agreement(y, clusters) for method, clusters in found.items()
     )
 
 

@@ -60,6 +60,13 @@ def test_each_split_has_fresh_noise_of_both_kinds():
     assert changed == [[15] * 4, [0, 0, 0, 15]] * 2 and (cases[0].X != cases[2].X).any()
 
 
+def test_a_large_table_gets_fewer_splits():
+    data = {name: load_dataset(name) for name in ("iris", "pima", "yeast")}
+    cases = dcknn.real_cases(data, 40, 5, seed=0, enough_rows=3000)
+    counts = pd.Series([case.dataset for case in cases]).value_counts()
+    assert counts.to_dict() == {"iris": 40, "pima": 12, "yeast": 10}  # 50, 256 and 495 test rows.
+
+
 def test_no_test_row_takes_part_in_scaling_or_validation():
     assert len(CASE.test) == 190 and np.allclose(CASE.standardised()[0].mean(axis=0), 0)
     inner = CASE.validation()

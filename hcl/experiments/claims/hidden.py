@@ -142,12 +142,14 @@ class _Evidence:
         """The margin of a recall: one row of the smallest class."""
         return margin(self.labels[name].value_counts().min())
 
+    def left_one_out(self, name: str) -> bool:
+        return self.validated[name]["leave_one_out"].all()
+
     def over_repeats(self, name: str, measure: Callable[[str, pd.DataFrame], float]) -> Estimate:
         """A measure of one cross-validated sweep. Leave-one-out has nothing to repeat."""
         repeats = self.validated[name].groupby("repeat")
         values = [measure(name, own) for _, own in repeats]
-        is_exact = self.validated[name]["leave_one_out"].all()
-        return intervals.exact(values[0]) if is_exact else intervals.mean(values)
+        return intervals.exact(values[0]) if self.left_one_out(name) else intervals.mean(values)
 
     def checks(self, measure: Callable[[str, pd.DataFrame], float]) -> Checks:
         """One check per dataset, for those on which the measure exists."""
@@ -200,9 +202,11 @@ def _against_rivals(evidence: _Evidence, rivals: pd.DataFrame) -> dict[Claim, di
             own.pivot(index="repeat", columns="method", values=score) for score in ("accuracy", SE)
         )
         median = accuracy.drop(columns=DEFAULT).median(axis=1)
-        # Leave-one-out gives one accuracy, which stands for every repeat.
+        # Leave-one-out gives one accuracy, which stands for every repeat. Ten folds give one for
+        # each of the first repeats.
         ours = [_accuracy_at_best(v) for _, v in evidence.validated[name].groupby("repeat")]
-        comparable[name] = intervals.mean(ours - median.to_numpy()), margin(len(labels))
+        paired = median if evidence.left_one_out(name) else median.iloc[: len(ours)]
+        comparable[name] = intervals.mean(ours - paired.to_numpy()), margin(len(labels))
         default_comparable[name] = intervals.mean(accuracy[DEFAULT] - median), margin(len(labels))
         above_chance = intervals.mean(recall[DEFAULT] - 1 / labels.nunique())
         default_recall[name] = above_chance, evidence.margin(name)
