@@ -16,7 +16,7 @@ _MARKS = {rule.HOLDS: "✓", rule.FAILS: "✗", rule.UNCLEAR: "?"}
 _KINDS = {"beats": "be above 0", "reaches": "reach 0, within the margin"}
 _SCOPES = {"every": "every case", "most": "most cases", "many": "many cases"}
 # The columns of claims.csv. Later ones are added at the end, so that earlier ones keep their place.
-_COLUMNS = "paper claim verdict where scope check we_got evidence notebook id kind".split()
+_COLUMNS = "paper claim verdict where scope check we_got evidence notebook id kind not_run".split()
 
 
 def link(label: str, notebook: str, heading: str = "") -> str:
@@ -64,6 +64,15 @@ def _evidence(claim: pd.Series, checks: pd.DataFrame) -> str:
     return f"```{{table}} {caption}\n\n{table(header, [*rows, verdicts])}```"
 
 
+def _not_run(claim: pd.Series, checks: pd.DataFrame) -> str:
+    """The datasets that a claim lacks, and whether its verdict is open for that reason."""
+    counted = checks[checks["reading"] != rule.REPAIRED].groupby("reading")["outcome"]
+    told = f"[Not run](/book/datasets.md): {text(claim['not_run'])}."
+    if rule.verdict(counted.agg(list).tolist(), claim["scope"]) != claim["verdict"]:
+        told += " The claim fails on the other datasets, but what is missing could overturn that."
+    return told
+
+
 def _section(claim: pd.Series, checks: pd.DataFrame) -> list[str]:
     parts = [
         f"### {claim['id']}",
@@ -74,7 +83,10 @@ def _section(claim: pd.Series, checks: pd.DataFrame) -> list[str]:
         ran_nothing = "" if claim["evidence"] == "The claims" else " None of its datasets was run."
         return [*parts, f"{text(claim['check'])}{ran_nothing} {chapter}."]
     wanted = f"It must {_KINDS[claim['kind']]}, in {_SCOPES[claim['scope']]}."
-    return [*parts, f"{text(claim['check'])} {wanted} {chapter}.", _evidence(claim, checks)]
+    parts.append(f"{text(claim['check'])} {wanted} {chapter}.")
+    if pd.notna(claim["not_run"]):
+        parts.append(_not_run(claim, checks))
+    return [*parts, _evidence(claim, checks)]
 
 
 def summary(tables: Tables) -> str:

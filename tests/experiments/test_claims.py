@@ -14,7 +14,7 @@ from hcl.experiments.claims import hidden as hidden_claims
 from hcl.experiments.claims import nglvq as nglvq_claims
 from hcl.experiments.claims import rule
 from hcl.experiments.claims.rule import FAILS, HOLDS, UNCLEAR, Claim
-from hcl.experiments.dcknn import BASELINES, VERSIONS, Case
+from hcl.experiments.dcknn import BASELINES, ONE_ATTRIBUTE, VERSIONS, Case
 from hcl.experiments.intervals import Estimate, exact
 from hcl.experiments.seeds import independent_seeds
 from hcl.publish import trial
@@ -62,6 +62,25 @@ def test_readings():
     assert rule.verdict([no, doubtful], "every") == rule.INCONCLUSIVE
     assert rule.verdict([no, partly_or_fully], "every") == rule.DEPENDS
     assert rule.verdict([], "every") == rule.UNCHECKED
+
+
+@pytest.mark.parametrize(
+    "held, cases, run, expected",
+    [
+        (2, 4, "abcd", rule.INCONCLUSIVE),  # The fifth dataset could make it three of five.
+        (1, 4, "abcd", rule.NOT_REPRODUCED),
+        (4, 8, "abcd", rule.INCONCLUSIVE),  # With two cases a dataset, six of ten.
+        (3, 8, "abcd", rule.NOT_REPRODUCED),
+        (2, 5, "abcde", rule.NOT_REPRODUCED),
+        (1, 1, "a", rule.REPRODUCED),
+    ],
+)
+def test_a_claim_does_not_fail_for_want_of_a_dataset(held, cases, run, expected):
+    checks = {str(case): (exact(1 if case < held else -1), 0.01) for case in range(cases)}
+    claim = Claim("id", "§1", "", "", "", scope="most")
+    verdicts, _ = rule.judge("paper", [(claim, {"printed": checks})], list("abcde"), list(run))
+    assert verdicts["verdict"].item() == expected
+    assert verdicts["not_run"].item() == ", ".join("abcde"[len(run) :])
 
 
 def test_repairs_are_shown_and_never_counted():
@@ -120,11 +139,13 @@ def test_nglvq_claims_on_planted_scores():
     sweep = pd.DataFrame({"seed": [0, 0, 1, 1], "delta": [0.2, 0.4] * 2, "purity": [0.9, 0.89] * 2})
     sweep = sweep.assign(dataset="iris", method="NGLVQ absolute")
     data = {"iris": load_dataset("iris")}
-    found = by_id(nglvq_claims.verdicts(sweep, table.assign(dataset="iris"), data)[0])
+    verdicts, checks = nglvq_claims.verdicts(sweep, table.assign(dataset="iris"), data)
+    found = by_id(verdicts)
     assert found["nglvq-beats-lvq"] == rule.DEPENDS
     assert found["nglvq-accuracies"] == found["nglvq-classical-methods"] == rule.REPRODUCED
     assert found["nglvq-absolute-distance"] == rule.REPRODUCED
-    assert found["nglvq-radius-matters"] == rule.NOT_REPRODUCED
+    assert checks.set_index("id").at["nglvq-radius-matters", "outcome"] == FAILS
+    assert found["nglvq-radius-matters"] == rule.INCONCLUSIVE  # One dataset of seven.
     assert found["nglvq-wine-wdbc"] == rule.UNCHECKED
 
 
@@ -134,11 +155,14 @@ def test_iris_under_leave_one_out_is_a_reproduction():
     validated = hidden.validated_sweeps(data, protocol, 1)
     rivals = pd.DataFrame({"repeat": [0, 0, 1, 1], "method": [hidden.DEFAULT, "perfect"] * 2})
     rivals = rivals.assign(dataset="iris", accuracy=1, critical_sensitivity=1)
-    found = by_id(hidden_claims.verdicts(trained, validated, rivals, data)[0])
+    verdicts, checks = hidden_claims.verdicts(trained, validated, rivals, data)
+    found = by_id(verdicts)
     assert found["hidden-iris-leave-one-out"] == found["hidden-no-class-omitted"] == rule.REPRODUCED
     assert found["hidden-iris-training"] == rule.DEPENDS
     assert found["hidden-little-change"] == rule.REPRODUCED
-    assert found["hidden-comparable"] == rule.NOT_REPRODUCED
+    assert verdicts.set_index("id").at["hidden-iris-best", "not_run"] == ""  # It needs no other.
+    assert checks.query("id == 'hidden-comparable'")["outcome"].tolist() == [FAILS, HOLDS]
+    assert found["hidden-comparable"] == rule.INCONCLUSIVE
 
 
 @pytest.mark.parametrize(
@@ -147,14 +171,22 @@ def test_iris_under_leave_one_out_is_a_reproduction():
 )
 def test_dcknn_claims_on_planted_scores(winner, expected):
     methods = BASELINES + [f"DC-KNN{n} {version}".strip() for n in (1, 2) for version in VERSIONS]
-    runs = pd.MultiIndex.from_product([methods, range(5), [1, 2]], names=["method", "seed", "K"])
-    runs = runs.to_frame(index=False).assign(dataset="wdbc")
+    names = ["wdbc", "ilpd", "Computers", "ScreenType", "StarLightCurves", "yeast-n"]
+    columns = {"dataset": [*names, f"yeast-n{ONE_ATTRIBUTE}"], "method": methods}
+    columns |= {"seed": range(5), "K": [1, 2]}
+    runs = pd.MultiIndex.from_product(columns.values(), names=[*columns]).to_frame(index=False)
     runs["accuracy"] = runs["method"].map({winner: 0.9, "KNN": 0.8}).fillna(0.7)
     endings = pd.DataFrame(columns=["dataset", "version", "converged", "unchanged_by_units"])
-    case = Case("wdbc", None, np.zeros(569), None, np.arange(190), 0)
-    found = by_id(dcknn_claims.verdicts(runs, endings, [case])[0])
+    cases = [Case(name, None, np.zeros(569), None, np.arange(190), 0) for name in names]
+    found = by_id(dcknn_claims.verdicts(runs, endings, cases)[0])
     assert found["dcknn-beats-baselines"] == found["dcknn-centroids-best"] == expected
-    assert found["dcknn-noise"] == found["dcknn-little-data"] == rule.UNCHECKED
+    assert found["dcknn-noise"] != rule.NOT_REPRODUCED  # One noisy set of seven.
+    assert found["dcknn-little-data"] == rule.UNCHECKED
+
+
+def test_the_small_datasets_are_those_of_at_most_400_rows():
+    sizes = {name: len(load_dataset(name)[1]) for name in dcknn_claims.DATASETS[:-2]}
+    assert {name for name, size in sizes.items() if size <= 400} == set(dcknn_claims.SMALL)
 
 
 def test_the_trial_objects_to_a_reversal_and_not_to_a_doubt():

@@ -9,9 +9,9 @@ from hcl.experiments.claims.rule import MARGIN, REPAIRED, Checks, Claim, judge, 
 from hcl.experiments.dcknn import BASELINES, EARLY_STOP, ONE_ATTRIBUTE, READINGS, Case
 from hcl.experiments.intervals import Estimate
 
-NOISY = "yeast-n sonar-n ionosphere-n heart-n pima-n spambase-n iris-n".split()
+NOISY = ("yeast-n", "sonar-n", "ionosphere-n", "heart-n", "pima-n", "spambase-n", "iris-n")
 DATASETS = ["wdbc", "ilpd", *NOISY, "Computers", "ScreenType", "StarLightCurves"]
-SMALL = 400  # The rows of what we take to be a small dataset.
+SMALL = ("sonar-n", "ionosphere-n", "heart-n", "iris-n")
 PROTOCOLS, CURVES, ENDING = "Two protocols", "Accuracy against K", "How the clustering ends"
 
 BEATS = Claim(
@@ -46,15 +46,16 @@ NOISE = Claim(
     "On the noisy sets, the better variant's accuracy less the better baseline's.",
     PROTOCOLS,
     scope="most",
+    datasets=NOISY,
 )
 LITTLE_DATA = Claim(
     "dcknn-little-data",
     "§4.2",
     "DC-KNN outperforms the others with little training data",
-    f"On the sets of at most {SMALL} rows, the better variant's accuracy less the better "
-    "baseline's.",
+    "On the sets of at most 400 rows, the better variant's accuracy less the better baseline's.",
     PROTOCOLS,
     scope="most",
+    datasets=SMALL,
 )
 ROBUST = Claim(
     "dcknn-robust-to-k",
@@ -156,9 +157,8 @@ def _under(runs: pd.DataFrame, cases: list[Case], versions: list[str], noise: st
             for method, rows in own.groupby("method")
         }
         firsts, seconds = ([f"DC-KNN{n} {version}".strip() for version in versions] for n in (1, 2))
-        applies = {NOISE: name in NOISY, LITTLE_DATA: len(case.y) <= SMALL}
         for claim, estimate in _accuracy_checks(curves, firsts, seconds).items():
-            if applies.get(claim, True):
+            if name in (claim.datasets or DATASETS):
                 found.setdefault(claim, {})[name] = estimate, margin(len(case.test))
     return found
 
@@ -186,6 +186,8 @@ def verdicts(
             (SCALING, {"early stop": short_of_all(EARLY_STOP[0], "unchanged_by_units")}),
             (TABLE_2, {}),
         ],
+        DATASETS,
+        {case.dataset for case in cases},
     )
 
 

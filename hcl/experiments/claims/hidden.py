@@ -28,6 +28,7 @@ IRIS_TRAINING = Claim(
     "ignores them.",
     "The sweep",
     "reaches",
+    datasets=("iris",),
 )
 IRIS_BEST = Claim(
     "hidden-iris-best",
@@ -36,6 +37,7 @@ IRIS_BEST = Claim(
     "The best training se* with those settings, less that of any setting.",
     "The sweep",
     "reaches",
+    datasets=("iris",),
 )
 IRIS_LOO = Claim(
     "hidden-iris-leave-one-out",
@@ -44,6 +46,7 @@ IRIS_LOO = Claim(
     "The cross-validated se*, less 0.9. We do not check that this range is the best.",
     "The sweep",
     "reaches",
+    datasets=("iris",),
 )
 LINKAGE = Claim(
     "hidden-single-linkage",
@@ -245,4 +248,6 @@ def verdicts(
             *_against_rivals(evidence, rivals).items(),
             (TABLES, {}),
         ],
+        DATASETS,
+        data,
     )

@@ -1,6 +1,6 @@
 """The claims of Jiang et al. (2022)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 
 import pandas as pd
@@ -12,7 +12,7 @@ from hcl.experiments.nglvq import ABSOLUTE, CLASSICAL, GRANULAR, RELATIVE, SCORE
 from hcl.files.dataset import Dataset
 from hcl.study.datasets import printed_table
 
-FEW_FEATURES = ["iris", "haberman", "seeds", "pima", "cmc"]
+FEW_FEATURES = ("iris", "haberman", "seeds", "pima", "cmc")
 DATASETS = [*FEW_FEATURES, "wine", "wdbc"]
 TAIL = 0.05  # A printed number is within our reach if one run in twenty gets that far.
 GREAT_INFLUENCE = 0.05
@@ -74,6 +74,7 @@ HARD_SETS = Claim(
     "On Haberman, Pima and CMC, NGLVQ leads the four other methods in all three scores",
     "The better distance's score, less the best rival's.",
     TABLES,
+    datasets=("haberman", "pima", "cmc"),
 )
 IRIS_SEEDS = Claim(
     "nglvq-iris-seeds",
@@ -81,6 +82,7 @@ IRIS_SEEDS = Claim(
     "On Iris and Seeds, the absolute distance leads the five other methods",
     "Its score, less the best rival's.",
     TABLES,
+    datasets=("iris", "seeds"),
 )
 WINE_WDBC = Claim(
     "nglvq-wine-wdbc",
@@ -90,6 +92,7 @@ WINE_WDBC = Claim(
     "tables, where it is negative.",
     TABLES,
     "reaches",
+    datasets=("wine", "wdbc"),
 )
 FEW = Claim(
     "nglvq-few-features",
@@ -99,6 +102,7 @@ FEW = Claim(
     "The paper says 'significantly', and we count any lead.",
     TABLES,
     scope="most",
+    datasets=FEW_FEATURES,
 )
 CONVERGENCE = Claim(
     "nglvq-converges-faster",
@@ -136,7 +140,9 @@ class _Evidence:
             "value"
         ]
 
-    def checks(self, names: list[str], parts: list[str], check: Callable[..., Estimate]) -> Checks:
+    def checks(
+        self, names: Sequence[str], parts: list[str], check: Callable[..., Estimate]
+    ) -> Checks:
         """``check(dataset, part)`` for each part of those of the named datasets that were run."""
         return {
             f"{name}, {part}" if len(parts) > 1 else name: (check(name, part), own_margin)
@@ -162,7 +168,9 @@ class _Evidence:
         absolute, relative, plain = (variant(method, runs) for method in (ABSOLUTE, RELATIVE, lvq))
         both, others = [absolute, relative], [plain, *CLASSICAL]
 
-        def leads(names: list[str], scores: list[str], ours: list[str], rest: list[str]) -> Checks:
+        def leads(
+            names: Sequence[str], scores: list[str], ours: list[str], rest: list[str]
+        ) -> Checks:
             return self.checks(names, scores, lambda n, score: self.lead(n, score, ours, rest))
 
         def reach(name: str, method: str) -> Estimate:
@@ -187,10 +195,10 @@ class _Evidence:
             BEATS_LVQ: leads(DATASETS, ["purity"], both, [plain]),
             STEADIER: self.checks(DATASETS, ["purity"], steadier),
             DISTANCES: leads(DATASETS, ["purity"], [absolute], [relative]),
-            HARD_SETS: leads(["haberman", "pima", "cmc"], list(SCORES), both, others),
-            IRIS_SEEDS: leads(["iris", "seeds"], list(SCORES), [absolute], [relative, *others]),
-            WINE_WDBC: self.checks(["wine", "wdbc"], list(SCORES), not_far_behind),
-            FEW: leads(FEW_FEATURES, list(SCORES), both, others),
+            HARD_SETS: leads(HARD_SETS.datasets, SCORES, both, others),
+            IRIS_SEEDS: leads(IRIS_SEEDS.datasets, SCORES, [absolute], [relative, *others]),
+            WINE_WDBC: self.checks(WINE_WDBC.datasets, SCORES, not_far_behind),
+            FEW: leads(FEW.datasets, SCORES, both, others),
         }
 
 
@@ -226,4 +234,6 @@ def verdicts(
             *(read(claim, RUNS) for claim in (HARD_SETS, IRIS_SEEDS, WINE_WDBC, FEW)),
             (CONVERGENCE, {}),
         ],
+        DATASETS,
+        data,
     )

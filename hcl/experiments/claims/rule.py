@@ -1,6 +1,7 @@
 """From checks to verdicts. The book's page of verdicts states this rule in words."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, Literal
@@ -43,6 +44,7 @@ class Claim:
     evidence: str  # The heading of the chapter's section.
     kind: Kind = "beats"
     scope: Scope = "every"
+    datasets: tuple[str, ...] = ()  # Those that it speaks of, unless that is all of its paper's.
 
 
 def margin(n_test_rows: int) -> float:
@@ -81,10 +83,25 @@ def verdict(readings: list[list[str]], scope: Scope) -> str:
     return found.pop() if len(found) == 1 else INCONCLUSIVE
 
 
+def verdict_on_part(readings: list[list[str]], scope: Scope, n_run: int, n_absent: int) -> str:
+    """The `verdict` from some of a claim's datasets. A failure must stand whatever the rest show."""
+    found = verdict(readings, scope)
+    if found != NOT_REPRODUCED or not n_absent:
+        return found
+    whole = [own + [UNCLEAR] * (math.ceil(len(own) / n_run) * n_absent) for own in readings]
+    return verdict(whole, scope)
+
+
 def judge(
-    paper: str, claims: Iterable[tuple[Claim, Mapping[str, Checks]]]
+    paper: str,
+    claims: Iterable[tuple[Claim, Mapping[str, Checks]]],
+    datasets: Sequence[str] = (),
+    run: Collection[str] = (),
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A table of verdicts and a table of checks, from each claim's checks by reading."""
+    """A table of verdicts and a table of checks, from each claim's checks by reading.
+
+    ``datasets`` are the paper's, and ``run`` are those that we ran.
+    """
     verdicts: list[dict[str, Any]] = []
     checks: list[tuple[Any, ...]] = []
     for claim, readings in claims:
@@ -96,11 +113,14 @@ def judge(
             if outcomes and reading != REPAIRED:
                 by_reading.append(outcomes)
                 tallies.append(_tally(reading, outcomes))
+        needed = claim.datasets or datasets
+        absent = [name for name in needed if name not in run] if by_reading else []
+        found = verdict_on_part(by_reading, claim.scope, len(needed) - len(absent), len(absent))
         verdicts.append(
             {
                 "paper": paper,
                 "claim": claim.claim,
-                "verdict": verdict(by_reading, claim.scope),
+                "verdict": found,
                 "where": claim.where,
                 "scope": claim.scope,
                 "check": claim.check,
@@ -108,6 +128,7 @@ def judge(
                 "evidence": claim.evidence,
                 "id": claim.id,
                 "kind": claim.kind,
+                "not_run": ", ".join(absent),
             }
         )
     return pd.DataFrame(verdicts), pd.DataFrame(checks, columns=CHECK_COLUMNS)

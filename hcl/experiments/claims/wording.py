@@ -18,6 +18,8 @@ def listing(verdicts: pd.DataFrame) -> str:
     return "\n".join(
         f"- **{row.verdict.capitalize()}:** [{text(row.claim)}](../book/verdicts.md#{row.id}) "
         f"({row.where}). {text(row.check if row.verdict == rule.UNCHECKED else row.we_got)}"
+        + f" Not run: {text(row.not_run)}."
+        * bool(row.not_run)
         for row in verdicts.itertuples()
     )
 
