@@ -29,7 +29,7 @@ from hcl.study.parallel import grid_table
 IRIS_RADII = np.arange(127) / 100  # The paper's range, in our steps.
 ALMOST_ZERO = 1e-12  # The sweep allows the radius 0, and the classifier does not.
 DEFAULT = "Hidden classes"
-FEW_ROWS, MORE_REPEATS = 150, 4
+FEW_ROWS = 150
 # By reading, the column with the critical sensitivity on the training set.
 OUTLIER_READINGS = {
     "outliers ignored": SE,
@@ -226,12 +226,13 @@ def standard_scores(
 ) -> pd.DataFrame:
     """The `rivals`' and our default's scores, by dataset, repeat and method.
 
-    As in the paper's protocol, equal rows may fall in different folds. The folds matter most to a
-    small dataset, so one of at most `FEW_ROWS` gets `MORE_REPEATS` times the ``repeats``.
+    As in the paper's protocol, equal rows may fall in different folds. These fits are slow, and the
+    folds matter most to a small dataset. So one of at most `FEW_ROWS` gets twice the ``repeats``,
+    and any other gets half.
     """
     tasks = []
     for name, (X, y) in data.items():
-        seeds = independent_seeds(seed, repeats * (MORE_REPEATS if len(y) <= FEW_ROWS else 1))
+        seeds = independent_seeds(seed, 2 * repeats if len(y) <= FEW_ROWS else (repeats + 1) // 2)
         tasks += [
             ({"dataset": name, "repeat": repeat}, (X, class_codes(y), folds, own_seed))
             for repeat, own_seed in enumerate(seeds)

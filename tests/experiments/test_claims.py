@@ -165,6 +165,20 @@ def test_iris_under_leave_one_out_is_a_reproduction():
     assert found["hidden-comparable"] == rule.INCONCLUSIVE
 
 
+@pytest.mark.parametrize("rival_repeats", [2, 5])
+def test_ten_folds_are_paired_with_the_rivals_by_repeat(rival_repeats):
+    data, protocol = {"wine": load_dataset("wine")}, hidden.Protocol([], [2], 5, 0, 3, 0)
+    validated = hidden.validated_sweeps(data, protocol, 3)
+    validated["accuracy"] = 0.9 + 0.02 * validated["repeat"]
+    rivals = pd.DataFrame({"repeat": range(rival_repeats), "dataset": "wine"})
+    rivals = rivals.assign(accuracy=0.8 + 0.02 * rivals["repeat"], critical_sensitivity=1)
+    rivals = pd.concat(rivals.assign(method=method) for method in (hidden.DEFAULT, "rival"))
+    trained = hidden.training_sweeps(data, protocol)
+    checks = hidden_claims.verdicts(trained, validated, rivals, data)[1]
+    check = checks.query("id == 'hidden-comparable' and reading == 'as printed'")
+    assert check[["estimate", "low", "high"]].to_numpy() == pytest.approx(0.1)
+
+
 @pytest.mark.parametrize(
     "winner, expected",
     [("DC-KNN1", rule.NOT_REPRODUCED), ("DC-KNN2 late stop", rule.DEPENDS)],

@@ -55,6 +55,13 @@ def test_held_out_scores_are_chance_on_noise():
     assert hidden.standard_scores(data, 2, 1, 0)["accuracy"].mean() < 0.6
 
 
+def test_the_rivals_get_more_repeats_on_a_small_dataset(monkeypatch):
+    monkeypatch.setattr(hidden, "grid_table", lambda _, tasks, label: [own for own, _ in tasks])
+    data = {name: load_dataset(name) for name in ("iris", "wine")}
+    tasks = pd.DataFrame(hidden.standard_scores(data, 2, 5, 0))
+    assert tasks.groupby("dataset")["repeat"].nunique().to_dict() == {"iris": 10, "wine": 3}
+
+
 def test_a_tie_shares_the_better_rank():
     standard = pd.Series({("d", "a"): 0.9, ("d", "b"): 0.8, ("d", "c"): 0.7})
     assert hidden.rank_among(standard, pd.Series({"d": 0.8})).item() == 2

@@ -205,11 +205,12 @@ def _against_rivals(evidence: _Evidence, rivals: pd.DataFrame) -> dict[Claim, di
             own.pivot(index="repeat", columns="method", values=score) for score in ("accuracy", SE)
         )
         median = accuracy.drop(columns=DEFAULT).median(axis=1)
-        # Leave-one-out gives one accuracy, which stands for every repeat. Ten folds give one for
-        # each of the first repeats.
-        ours = [_accuracy_at_best(v) for _, v in evidence.validated[name].groupby("repeat")]
-        paired = median if evidence.left_one_out(name) else median.iloc[: len(ours)]
-        comparable[name] = intervals.mean(ours - paired.to_numpy()), margin(len(labels))
+        ours = pd.Series(
+            {r: _accuracy_at_best(own) for r, own in evidence.validated[name].groupby("repeat")}
+        )
+        # Leave-one-out's one accuracy stands for every repeat. Else we pair those that both have.
+        leads = ours[0] - median if evidence.left_one_out(name) else (ours - median).dropna()
+        comparable[name] = intervals.mean(leads), margin(len(labels))
         default_comparable[name] = intervals.mean(accuracy[DEFAULT] - median), margin(len(labels))
         above_chance = intervals.mean(recall[DEFAULT] - 1 / labels.nunique())
         default_recall[name] = above_chance, evidence.margin(name)
