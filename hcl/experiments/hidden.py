@@ -91,6 +91,7 @@ class Protocol:
                     "proven_optimal": union.proven_optimal,
                     "outliers_attached": of_all_rows.critical_sensitivity,
                     "outliers_as_errors": (union.correct / sizes).min(),
+                    "fewest_kept": table.sum(axis=1).min(),  # The rows of a class, less outliers.
                 }
             )
         return pd.DataFrame(rows).assign(dataset=name, reduction=reduction)

@@ -54,7 +54,7 @@ def _evidence(claim: pd.Series, checks: pd.DataFrame) -> str:
     rows, verdicts = [], ["**Verdict**", ""]
     for case, own in checks.groupby("case", sort=False):
         cells = {check["reading"]: _cell(check) for _, check in own.iterrows()}
-        margin = f"{100 * own['margin'].iloc[0]:.1f}"
+        margin = " or ".join(f"{100 * value:.1f}" for value in own["margin"].unique())
         rows.append([text(case), margin, *(cells.get(reading, "–") for reading in readings)])
     for reading, own in checks.groupby("reading", sort=False):
         found = rule.verdict([own["outcome"].tolist()], claim["scope"])

@@ -149,6 +149,21 @@ def test_nglvq_claims_on_planted_scores():
     assert found["nglvq-wine-wdbc"] == rule.UNCHECKED
 
 
+@pytest.mark.parametrize("good_runs, expected", [(20, HOLDS), (0, FAILS)])
+def test_a_printed_gap_is_compared_with_our_runs_and_not_their_mean(good_runs, expected):
+    learners = [nglvq.variant(m, runs) for m in nglvq.LEARNERS for runs in nglvq.RUNS]
+    rows = [
+        (seed, method, 0.9 if method in nglvq.CLASSICAL or seed < good_runs else 0.5)
+        for seed in range(100)
+        for method in learners + nglvq.CLASSICAL
+    ]
+    table = pd.DataFrame(rows, columns=["seed", "method", "purity"]).assign(dataset="wine")
+    sweep = table.query("method == @nglvq.ABSOLUTE").assign(delta=0.2)
+    scores = table.assign(ARI=table["purity"], NMI=table["purity"])
+    checks = nglvq_claims.verdicts(sweep, scores, {"wine": load_dataset("wine")})[1]
+    assert set(checks.query("id == 'nglvq-wine-wdbc'")["outcome"]) == {expected}
+
+
 def test_iris_under_leave_one_out_is_a_reproduction():
     data, protocol = {"iris": load_dataset("iris")}, hidden.Protocol([], [2], 5, 150, 3, 0)
     trained = hidden.training_sweeps(data, protocol)
@@ -160,6 +175,8 @@ def test_iris_under_leave_one_out_is_a_reproduction():
     assert found["hidden-iris-leave-one-out"] == found["hidden-no-class-omitted"] == rule.REPRODUCED
     assert found["hidden-iris-training"] == rule.DEPENDS
     assert found["hidden-little-change"] == rule.REPRODUCED
+    # At 0.09, scikit-learn's DBSCAN keeps 39, 38 and 31 rows of the three classes.
+    assert checks.query("id == 'hidden-iris-best'")["margin"].tolist() == [1 / 31, 0.02, 0.02]
     assert verdicts.set_index("id").at["hidden-iris-best", "not_run"] == ""  # It needs no other.
     assert checks.query("id == 'hidden-comparable'")["outcome"].tolist() == [FAILS, HOLDS]
     assert found["hidden-comparable"] == rule.INCONCLUSIVE

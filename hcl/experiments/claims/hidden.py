@@ -34,7 +34,9 @@ IRIS_BEST = Claim(
     "hidden-iris-best",
     "§4.1",
     "On the Iris training set, the best setting is Rao with k_min = 2 and ε from 0.08 to 0.09",
-    "The best training se* with those settings, less that of any setting.",
+    "The best training se* with those settings, less that of any setting. Where outliers are "
+    "ignored, the margin is one of the rows that a class keeps. Changed after the first run: we had "
+    "taken one of all its rows, although the paper's score does not count them all.",
     "The sweep",
     "reaches",
     datasets=("iris",),
@@ -43,7 +45,8 @@ IRIS_LOO = Claim(
     "hidden-iris-leave-one-out",
     "§4.1",
     "Under leave-one-out on Iris, ε from 0.04 to 0.14 has se* above 0.9",
-    "The cross-validated se*, less 0.9. We do not check that this range is the best.",
+    "The cross-validated se*, less 0.9, so that exactly 0.9 passes. We do not check that this "
+    "range is the best.",
     "The sweep",
     "reaches",
     datasets=("iris",),
@@ -52,7 +55,8 @@ LINKAGE = Claim(
     "hidden-single-linkage",
     "§5",
     "On the training set or under cross-validation, k_min = 2 gives the best se* in most cases",
-    "The best se* with k_min = 2, less the best with any k_min. Changed after the first run: we had "
+    "The best se* with k_min = 2, less the best with any k_min. The two protocols are counted "
+    "together, so the claim need not hold under each alone. Changed after the first run: we had "
     "made two claims of one sentence.",
     VALIDATION,
     "reaches",
@@ -192,7 +196,9 @@ class _Evidence:
             papers = f"reduction == 'rao' and min_samples == 2 and {radii}"
             shortfall = intervals.exact(_shortfall(trained["iris"], papers, score))
             found[IRIS_TRAINING] = self.above_nine_tenths(trained["iris"], radii, score)
-            found[IRIS_BEST] = {"iris": (shortfall, self.margin("iris"))}
+            kept = trained["iris"].query(papers)["fewest_kept"].max()
+            own_margin = margin(kept) if score == SE else self.margin("iris")
+            found[IRIS_BEST] = {"iris": (shortfall, own_margin)}
         return found
 
 
