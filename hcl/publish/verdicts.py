@@ -82,7 +82,7 @@ def _section(claim: pd.Series, checks: pd.DataFrame) -> list[str]:
     if checks.empty:
         ran_nothing = "" if claim["evidence"] == "The claims" else " None of its datasets was run."
         return [*parts, f"{text(claim['check'])}{ran_nothing} {chapter}."]
-    wanted = f"It must {_KINDS[claim['kind']]}, in {_SCOPES[claim['scope']]}."
+    wanted = f"The difference must {_KINDS[claim['kind']]}, in {_SCOPES[claim['scope']]}."
     parts.append(f"{text(claim['check'])} {wanted} {chapter}.")
     if pd.notna(claim["not_run"]):
         parts.append(_not_run(claim, checks))
