@@ -35,8 +35,8 @@ IRIS_BEST = Claim(
     "§4.1",
     "On the Iris training set, the best setting is Rao with k_min = 2 and ε from 0.08 to 0.09",
     "The best training se* with those settings, less that of any setting. Where outliers are "
-    "ignored, the margin is one of the rows that a class keeps. Changed after the first run: we had "
-    "taken one of all its rows, although the paper's score does not count them all.",
+    "ignored, fewer rows count, so one row adds more and the margin is wider. Changed after the "
+    "first run: our margin had counted the outliers too, although the paper's score does not.",
     "The sweep",
     "reaches",
     datasets=("iris",),

@@ -15,13 +15,14 @@ _OTHERS = {
 
 def listing(verdicts: pd.DataFrame) -> str:
     """A list of the claims, each linked to its checks on the page of verdicts."""
-    return "\n".join(
-        f"- **{row.verdict.capitalize()}:** [{text(row.claim)}](../book/verdicts.md#{row.id}) "
-        f"({row.where}). {text(row.check if row.verdict == rule.UNCHECKED else row.we_got)}"
-        + f" Not run: {text(row.not_run)}."
-        * bool(row.not_run)
-        for row in verdicts.itertuples()
-    )
+    lines = []
+    for row in verdicts.itertuples():
+        found = row.check if row.verdict == rule.UNCHECKED else row.we_got
+        if row.not_run:
+            found += f" Not run: {row.not_run}."
+        link = f"[{text(row.claim)}](../book/verdicts.md#{row.id})"
+        lines.append(f"- **{row.verdict.capitalize()}:** {link} ({row.where}). {text(found)}")
+    return "\n".join(lines)
 
 
 def paragraph(verdicts: pd.DataFrame) -> str:
