@@ -103,7 +103,8 @@ def importances(
     nothing in a fold that does not pick it, and is left out if none does.
     """
     y, rng, n_classes = class_codes(labels), np.random.default_rng(seed), labels.nunique()
-    whole, changes = np.zeros((2, n_classes)), dict[str, Array]()
+    whole = np.zeros((2, n_classes))
+    changes: dict[str, Array] = {}  # By column, what each of its shuffles did to that tally.
     for train, test in evaluation.splits(labels, folds, seed, groups):
         model = pipeline(method, X.iloc[train], y[train], groups[train])
         test = rng.permutation(test)[:SHUFFLED_ROWS]

@@ -197,10 +197,13 @@ def test_ten_folds_are_paired_with_the_rivals_by_repeat(rival_repeats):
 
 
 @pytest.mark.parametrize(
-    "winner, expected",
-    [("DC-KNN1", rule.NOT_REPRODUCED), ("DC-KNN2 late stop", rule.DEPENDS)],
+    "winner, expected, on_one_noisy_set",
+    [
+        ("DC-KNN1", rule.NOT_REPRODUCED, rule.INCONCLUSIVE),
+        ("DC-KNN2 late stop", rule.DEPENDS, rule.DEPENDS),
+    ],
 )
-def test_dcknn_claims_on_planted_scores(winner, expected):
+def test_dcknn_claims_on_planted_scores(winner, expected, on_one_noisy_set):
     methods = BASELINES + [f"DC-KNN{n} {version}".strip() for n in (1, 2) for version in VERSIONS]
     names = ["wdbc", "ilpd", "Computers", "ScreenType", "StarLightCurves", "yeast-n"]
     columns = {"dataset": [*names, f"yeast-n{ONE_ATTRIBUTE}"], "method": methods}
@@ -211,7 +214,7 @@ def test_dcknn_claims_on_planted_scores(winner, expected):
     cases = [Case(name, None, np.zeros(569), None, np.arange(190), 0) for name in names]
     found = by_id(dcknn_claims.verdicts(runs, endings, cases)[0])
     assert found["dcknn-beats-baselines"] == found["dcknn-centroids-best"] == expected
-    assert found["dcknn-noise"] != rule.NOT_REPRODUCED  # One noisy set of seven.
+    assert found["dcknn-noise"] == on_one_noisy_set
     assert found["dcknn-little-data"] == rule.UNCHECKED
 
 
