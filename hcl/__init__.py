@@ -11,7 +11,7 @@ __version__ = "0.3.0"
 _HOMES = {
     "granulate": "nglvq.granules",
     "NGLVQClassifier": "nglvq.classifiers",
-    "LVQClassifier": "nglvq.classifiers",
+    "LVQClassifier": "nglvq.lvq",
     "Reduction": "hidden.reduction",
     "optimal_union": "hidden.union",
     "Union": "hidden.union",

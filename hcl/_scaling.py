@@ -14,6 +14,7 @@ ROUNDING_STEPS = 4
 # A column's trimmed range leaves out this proportion at each end. An outlier lies more than FENCE
 # times that range outside it, which for normal data is eight standard deviations from the mean.
 TRIMMED, FENCE = 0.05, 2
+MIN_TRIMMED = 20  # Fewer samples are not trimmed.
 MAX_SAMPLES = 2000  # Ranks and quantiles are estimated from this many samples.
 
 
@@ -33,7 +34,7 @@ def _sorted_subsample(X: Array) -> Array:
 
 def _trimmed_ranges(in_order: Array, proportion: float) -> tuple[Array, Array]:
     """The start and width of sorted columns, without a ``proportion`` of the values at each end."""
-    skipped = math.ceil(proportion * len(in_order)) if len(in_order) >= 20 else 0
+    skipped = math.ceil(proportion * len(in_order)) if len(in_order) >= MIN_TRIMMED else 0
     return ranges(in_order[[skipped, -1 - skipped]])
 
 
@@ -73,9 +74,8 @@ class Scaler:
         if self._has_outliers.any():
             fenced = np.clip(compressed[:, self._has_outliers], *self._fences)
             overshoot = (compressed[:, self._has_outliers] - fenced) / self._width
-            compressed[:, self._has_outliers] = (
-                fenced + self._width * np.arcsinh(10 * overshoot) / 10
-            )
+            beyond = self._width * np.arcsinh(10 * overshoot) / 10
+            compressed[:, self._has_outliers] = fenced + beyond
         return compressed
 
     def __call__(self, X: Array) -> Array:

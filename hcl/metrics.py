@@ -18,19 +18,6 @@ def _paired(y_true: ArrayLike, other: ArrayLike) -> tuple[Array, Array]:
     return truth, second
 
 
-def sensitivities(
-    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None = None
-) -> Array:
-    """The recall of each class of ``y_true``, in sorted order (hidden classes, Eq. 17)."""
-    truth, predicted = _paired(y_true, y_pred)
-    if isinstance(truth[0], str) != isinstance(predicted[0], str):
-        raise ValueError("y_true and y_pred mix text labels with numbers.")
-    codes = np.unique(truth, return_inverse=True)[1]
-    weights = read_weights(sample_weight, len(truth))
-    correct, sizes = np.bincount(codes, weights * (truth == predicted)), np.bincount(codes, weights)
-    return correct[sizes > 0] / sizes[sizes > 0]
-
-
 def critical_sensitivity(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
@@ -44,7 +31,13 @@ def critical_sensitivity(
     >>> critical_sensitivity(["a", "a", "b", "b"], ["a", "a", "a", "b"])
     0.5
     """
-    return float(sensitivities(y_true, y_pred, sample_weight).min())
+    truth, predicted = _paired(y_true, y_pred)
+    if isinstance(truth[0], str) != isinstance(predicted[0], str):
+        raise ValueError("y_true and y_pred mix text labels with numbers.")
+    codes = np.unique(truth, return_inverse=True)[1]
+    weights = read_weights(sample_weight, len(truth))
+    correct, sizes = np.bincount(codes, weights * (truth == predicted)), np.bincount(codes, weights)
+    return float(np.min(correct[sizes > 0] / sizes[sizes > 0]))
 
 
 def purity(y_true: ArrayLike, clusters: ArrayLike) -> float:

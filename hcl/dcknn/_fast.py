@@ -139,9 +139,8 @@ class NeighborIndex:
             distances[active], found[active] = new[best], at[best]
 
         centres = [self.points[own][::16].mean(axis=0) for own in self.slices]
-        nearest_group = np.argmin(
-            [weighted_distances(queries, *p) for p in zip(centres, self.weights)], 0
-        )
+        to_centres = [weighted_distances(queries, *pair) for pair in zip(centres, self.weights)]
+        nearest_group = np.argmin(to_centres, axis=0)
         for group in range(len(self.trees)):
             visit(group, np.flatnonzero(nearest_group == group), np.inf)
         # A search takes one bound for all its queries, so batch those with similar bounds.

@@ -1,7 +1,6 @@
 """DC-KNN1, DC-KNN2 and the paper's baseline, Kmeans-KNN (sections 3.4 to 3.6)."""
 
 import copy
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self
@@ -9,116 +8,78 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from hcl._labels import number_classes
+from hcl._labels import inner_groups, stratified_subsample
 from hcl._validation import Array, Seed, check_choice, check_count, read_queries, read_training
 from hcl.dcknn.algorithm import Rules
 from hcl.dcknn.clustering import DynamicClustering, KMeansSubgroups
-from hcl.dcknn.neighbors import NeighborIndex, staged_winners, vote
-from hcl.dcknn.probabilities import Calibration, evidence
-from hcl.dcknn.steps import Weights, weighted_distances
+from hcl.dcknn.neighbors import Voters, vote  # noqa: F401  (notebooks import vote from here)
+from hcl.dcknn.probabilities import FOLDS, MAX_SAMPLES, Calibration
+from hcl.dcknn.steps import Weights
 from hcl.dcknn.subgroups import Start
 
 DEFAULT_K = {"points": 5, "centroids": 1}
+K_LIMITS = {
+    "points": "the number of samples",
+    "centroids": "the smallest number of subgroups plus one",
+}
 
 
-class _NeighborVote(ClassifierMixin, BaseEstimator):
+class _NeighborClassifier(ClassifierMixin, BaseEstimator):
     """Fits a clustering, then classifies by the nearest samples or centres of its subgroups."""
 
-    _clustering_type: type[KMeansSubgroups]
-    n_neighbors: int | None
-    neighbors: str
-    verbose: bool
-    # Copied from the fitted clustering.
-    labels_: Array
-    n_subgroups_: Array
-    subgroup_classes_: Array
-
-    def _geometry(self) -> tuple[Array, Array, bool]:
-        """The subgroups' centres and weights, and whether samples vote by subgroup."""
-        raise NotImplementedError
-
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Find the subgroups and index the neighbours. Calibration keeps ``groups`` together."""
-        return self._fit(X, y, groups)
-
-    def _fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, **overrides: Any) -> Self:
+    def _fit(
+        self, kind: type, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, **changes: Any
+    ) -> Self:
+        """Fit with a clustering of this ``kind``, which gets our parameters and any ``changes``."""
         check_choice("neighbors", self.neighbors, *DEFAULT_K)
         samples, labels = read_training(self, X, y)
-        self._cluster(samples, labels, **overrides)
-        codes, seed = self._numbering.encode(labels), self.clustering_._seed
-        self._calibration = Calibration.on_subsample(samples, codes, groups, seed)
-        return self._build_index(samples, self._choose_k())
-
-    def _cluster(self, X: Array, y: Array, **overrides: Any) -> None:
-        self._numbering, codes = number_classes(y)
-        self._settings = self.get_params(deep=False)
-        shared = {name: self._settings[name] for name in self._clustering_type().get_params()}
-        self.clustering_: Any = self._clustering_type(**shared | overrides).fit(X, y)
+        shared = {name: getattr(self, name) for name in kind().get_params()}
+        self.clustering_ = kind(**shared | changes).fit(samples, labels)
         for name, value in vars(self.clustering_).items():
             if name.endswith("_"):
                 setattr(self, name, value)
-        self._centres, self._weights, self._by_subgroup = self._geometry()
-        self._owners = self._numbering.encode(self.subgroup_classes_)
-        self._priors = np.bincount(codes) / len(codes)
+        self._numbering, seed = self.clustering_._numbering, self.clustering_._seed
+        self._choose_voters(samples if self.neighbors == "points" else None)
 
-    def _largest_k(self) -> tuple[int, str]:
-        if self.neighbors == "points":
-            return len(self.labels_), "the number of samples"
-        return self.n_subgroups_.min() + 1, "the smallest number of subgroups plus one"
-
-    def _choose_k(self) -> int:
-        largest, reason = self._largest_k()
-        if self.n_neighbors is None:
-            return min(DEFAULT_K[self.neighbors], largest)
-        check_count("n_neighbors", self.n_neighbors)
-        if self.n_neighbors > largest:
-            raise ValueError(f"n_neighbors={self.n_neighbors} exceeds {largest}, {reason}.")
-        return self.n_neighbors
-
-    def _build_index(self, X: Array | None, k: int) -> Self:
-        if self.neighbors == "points":
-            points, subgroups = self.clustering_.scaler_(X), self.labels_
-        else:
-            points, subgroups = self._centres, np.arange(len(self._centres))
-        self._codes = self._owners[subgroups]
-        # Centres vote by class: by subgroup, each would have one vote and K would not matter.
-        by_subgroup = self._by_subgroup and self.neighbors == "points"
-        self._votes_for = subgroups if by_subgroup else self._codes
-        self.n_neighbors_ = k
-        self._index = NeighborIndex(points, subgroups, self._weights, k)
+        codes = self._numbering.encode(labels)
+        kept = stratified_subsample(codes, MAX_SAMPLES, FOLDS, np.random.RandomState(seed))
+        together = inner_groups(samples, groups, kept)
+        self._calibration = Calibration(self._voters, samples[kept], codes[kept], together, seed)
         return self
+
+    def _choose_voters(self, X: Array | None) -> None:
+        if self.n_neighbors is not None:
+            check_count("n_neighbors", self.n_neighbors)
+        voters = Voters(self.clustering_, X, self.n_neighbors or DEFAULT_K[self.neighbors])
+        if self.n_neighbors is not None and self.n_neighbors > voters.k:
+            limit = f"{voters.k}, {K_LIMITS[self.neighbors]}"
+            raise ValueError(f"n_neighbors={self.n_neighbors} exceeds {limit}.")
+        self._voters, self.n_neighbors_ = voters, voters.k
 
     def with_centroids(self, n_neighbors: int = 1) -> Self:
         """A fitted copy whose neighbours are the centres, which saves clustering a second time."""
         check_is_fitted(self)
-        changes = {"neighbors": "centroids", "n_neighbors": n_neighbors}
-        model = copy.copy(self).set_params(**changes)
-        model._settings = self._settings | changes
-        model._calibration = replace(self._calibration, fitted=None)
-        return model._build_index(None, model._choose_k())
+        model = copy.copy(self).set_params(neighbors="centroids", n_neighbors=n_neighbors)
+        model._choose_voters(None)
+        model._calibration = replace(self._calibration, voters=model._voters)
+        return model
 
     def kneighbors(self, X: ArrayLike) -> tuple[Array, Array]:
         """The weighted squared distances (Eq. 22) to the neighbours, and their indices."""
         queries = read_queries(self, X)
-        return self._index.query(self.clustering_.scaler_(queries), self.verbose)
-
-    def _winning_codes(self, found: Array) -> Array:
-        _, winners = vote(self._votes_for[found])
-        return self._codes[found[np.arange(len(found)), winners]]
+        return self._voters.index.query(self.clustering_.scaler_(queries), self.verbose)
 
     def predict(self, X: ArrayLike) -> Array:
         """The winner of the vote. A tie goes to the nearest of the tied neighbours."""
         _, found = self.kneighbors(X)
-        return self._numbering.decode(self._winning_codes(found))
+        return self._numbering.decode(self._voters.winners(found))
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Array]:
         """The predictions for K = 1, 2, ..., ``n_neighbors``, from a single search."""
         _, found = self.kneighbors(X)
-        winners = np.take_along_axis(found, staged_winners(self._votes_for[found]), axis=1)
-        yield from self._numbering.decode(self._codes[winners.T])
+        yield from self._numbering.decode(self._voters.winners_for_every_k(found))
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Calibrated probabilities, among which the class that `predict` gives is the largest.
@@ -127,36 +88,12 @@ class _NeighborVote(ClassifierMixin, BaseEstimator):
         training samples. A rare class that wins the vote on weak evidence still gets the largest
         probability, which can be too high. See `hcl.dcknn.probabilities`.
         """
-        terms, winners = self._evidence(read_queries(self, X))
-        by_code = self._calibration.probabilities(terms, winners, self._held_out_evidence)
+        queries = read_queries(self, X)
+        by_code = self._calibration.probabilities(queries, self.verbose)
         return self._numbering.to_sorted_order(by_code, axis=1)
 
-    def _evidence(self, X: Array) -> tuple[Array, Array]:
-        """The `evidence` for each query's winner, and the winner's class code."""
-        X = self.clustering_.scaler_(X)
-        _, found = self._index.query(X, self.verbose)
-        winners = self._winning_codes(found)
-        votes = np.zeros((len(X), len(self._priors)))
-        np.add.at(votes, (np.arange(len(X))[:, None], self._codes[found]), 1 / self.n_neighbors_)
-        distances = np.full(votes.shape, np.inf)
-        for code, centre, weights in zip(self._owners, self._centres, self._weights):
-            to_centre = weighted_distances(X, centre, weights)
-            distances[:, code] = np.minimum(distances[:, code], to_centre)
-        return evidence(votes, distances, self._priors, winners), winners
 
-    def _held_out_evidence(self, X: Array, codes: Array, queries: Array) -> tuple[Array, Array]:
-        """`_evidence` from a model that has the same numbers of subgroups, and sees only ``X``."""
-        by_class = np.argsort(codes, kind="stable")  # So that its class codes are the same.
-        X, codes = X[by_class], codes[by_class]
-        counts = self._numbering.to_code_order(self.n_subgroups_)
-        model = type(self)(**self._settings | {"verbose": False})
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model._cluster(X, codes, n_subgroups=counts, random_state=self._calibration.seed)
-        k = min(self.n_neighbors_, model._largest_k()[0])
-        return model._build_index(X, k)._evidence(queries)
-
-
-class DCKNNClassifier(_NeighborVote):
+class DCKNNClassifier(_NeighborClassifier):
     """Nearest neighbours under the weights that `DynamicClustering` gives each subgroup.
 
     The fitted clustering is ``clustering_``. Its attributes are also the classifier's own.
@@ -203,8 +140,6 @@ class DCKNNClassifier(_NeighborVote):
     [1.0, 1.0]
     """
 
-    _clustering_type = DynamicClustering
-
     def __init__(
         self,
         n_neighbors: int | None = None,
@@ -238,23 +173,18 @@ class DCKNNClassifier(_NeighborVote):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Find the subgroups and index the neighbours. Calibration keeps ``groups`` together."""
-        self._fit(X, y, groups)
+        self._fit(DynamicClustering, X, y, groups)
         is_ours_to_choose = isinstance(self.n_subgroups, str) and self.n_neighbors is None
         if self.neighbors == "centroids" and is_ours_to_choose and not self.as_printed:
             # The silhouette splits even a single cluster, and the means of its pieces are noisier
             # than its own. So subgroups must beat unsplit classes by a standard error.
             whole = clone(self).set_params(n_subgroups=1).fit(X, y).score(X, y)
             if self.score(X, y) <= whole + np.sqrt(whole * (1 - whole) / len(self.labels_)):
-                self._fit(X, y, groups, n_subgroups=1)
+                self._fit(DynamicClustering, X, y, groups, n_subgroups=1)
         return self
 
-    def _geometry(self) -> tuple[Array, Array, bool]:
-        if self.as_printed:
-            return self.clustering_.centroids_, self.clustering_.weights_, True
-        return self.clustering_.means_, self.clustering_.weights_, False
 
-
-class KMeansKNNClassifier(_NeighborVote):
+class KMeansKNNClassifier(_NeighborClassifier):
     """The DC-KNN paper's baseline: k-means within each class, then Euclidean neighbours.
 
     Samples vote by subgroup, which is the only difference from ordinary KNN.
@@ -271,8 +201,6 @@ class KMeansKNNClassifier(_NeighborVote):
     classes_, n_subgroups_, labels_, subgroup_classes_, scaler_, means_
         As in `DynamicClustering`.
     """
-
-    _clustering_type = KMeansSubgroups
 
     def __init__(
         self,
@@ -295,6 +223,6 @@ class KMeansKNNClassifier(_NeighborVote):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _geometry(self) -> tuple[Array, Array, bool]:
-        means = self.clustering_.means_
-        return means, np.ones_like(means), True
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Find the subgroups and index the neighbours. Calibration keeps ``groups`` together."""
+        return self._fit(KMeansSubgroups, X, y, groups)

@@ -56,23 +56,30 @@ class KMeansSubgroups(BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Scale the samples, and split each class."""
+        scaled, codes, kmeans = self._split_classes(X, y)
+        return self._keep_partition(scaled, codes, kmeans)
+
+    def _split_classes(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, list[Array]]:
+        """The scaled samples, their class codes, and each class's k-means labels."""
         check_count("max_subgroups", self.max_subgroups, 2)
         samples, labels = read_training(self, X, y)
         self._numbering, codes = number_classes(labels)
         self.classes_ = self._numbering.classes
         self.scaler_ = self._fit_scaler(samples, labels)
-        samples = self.scaler_(samples)
-        members = [samples[codes == code] for code in range(len(self.classes_))]
-
-        seed = self._seed = draw_seed(check_random_state(self.random_state))
-        rules = self._numbering.per_class("n_subgroups", self.n_subgroups)
-        partition = [
-            split_class(own, rule, self.max_subgroups, seed) for own, rule in zip(members, rules)
+        scaled = self.scaler_(samples)
+        self._seed = draw_seed(check_random_state(self.random_state))
+        requested = self._numbering.per_class("n_subgroups", self.n_subgroups)
+        kmeans = [
+            split_class(scaled[codes == code], n_subgroups, self.max_subgroups, self._seed)
+            for code, n_subgroups in enumerate(requested)
         ]
-        self.labels_, owners = number_across_classes(self._improve(members, partition, seed), codes)
+        return scaled, codes, kmeans
+
+    def _keep_partition(self, scaled: Array, codes: Array, partition: list[Array]) -> Self:
+        self.labels_, owners = number_across_classes(partition, codes)
         self.subgroup_classes_ = self._numbering.decode(owners)
         self.n_subgroups_ = self._numbering.to_sorted_order(np.bincount(owners))
-        self.means_ = steps.moments(samples, self.labels_)[0]
+        self.means_ = steps.moments(scaled, self.labels_)[0]
         return self
 
     def _fit_scaler(self, X: Array, y: Array) -> Any:
@@ -82,9 +89,6 @@ class KMeansSubgroups(BaseEstimator):
         if self.scaling == "auto":
             return Scaler(X, active=not self.as_printed)
         return Scaler(X, active=self.scaling == "standard")
-
-    def _improve(self, members: list[Array], kmeans: list[Array], seed: int) -> list[Array]:
-        return kmeans
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -189,17 +193,36 @@ class DynamicClustering(KMeansSubgroups):
         self.weights = weights
         self.rules = rules
 
-    def _start(self, members: list[Array], kmeans: list[Array], seed: int) -> list[Array]:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Scale the samples, split each class, and refine the subgroups and their weights."""
+        check_number("beta", self.beta, 1, above=True)
+        check_count("max_iter", self.max_iter)
+        scaled, codes, kmeans = self._split_classes(X, y)
+        members = [scaled[codes == code] for code in range(len(self.classes_))]
+        state, history, self.converged_ = dynamic_clustering(
+            members, self._start(members, kmeans), self.beta, self.max_iter, self._rules()
+        )
+        self.centroids_ = np.vstack([own.centroids for own in state])
+        self.weights_ = np.vstack([own.weights for own in state])
+        opposite_centres = [own.opposite_centre for own in state]
+        self.opposite_centres_ = self._numbering.to_sorted_order(opposite_centres)
+        self.objective_history_, self.n_iter_ = np.array(history), len(history) - 1
+        if not self.converged_:
+            message = f"The dynamic clustering had not converged after max_iter={self.max_iter}."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self._keep_partition(scaled, codes, [own.labels for own in state])
+
+    def _start(self, members: list[Array], kmeans: list[Array]) -> list[Array]:
         counts = [labels.max() + 1 for labels in kmeans]
         if callable(self.init):
-            start = [np.asarray(labels) for labels in self.init(members, counts, seed)]
+            start = [np.asarray(labels) for labels in self.init(members, counts, self._seed)]
             fits = [labels.shape for labels in start] == [labels.shape for labels in kmeans]
             if not fits or not all(map(_is_numbered_from_zero, start)):
                 raise ValueError("init must label each class's samples 0, 1, ..., with no gaps.")
             return start
         check_choice("init, unless it is callable,", self.init, "auto", "k-means", "random")
         if self.init == "random" or (self.init == "auto" and self.as_printed):
-            return random_partition(members, counts, seed)
+            return random_partition(members, counts, self._seed)
         return kmeans
 
     def _rules(self) -> Rules:
@@ -209,19 +232,3 @@ class DynamicClustering(KMeansSubgroups):
             raise ValueError(f"weights must be a function or None; got {self.weights!r}.")
         rules = self.rules or (PRINTED if self.as_printed else REPAIRED)
         return replace(rules, weights=self.weights or rules.weights)
-
-    def _improve(self, members: list[Array], kmeans: list[Array], seed: int) -> list[Array]:
-        check_number("beta", self.beta, 1, above=True)
-        check_count("max_iter", self.max_iter)
-        state, history, self.converged_ = dynamic_clustering(
-            members, self._start(members, kmeans, seed), self.beta, self.max_iter, self._rules()
-        )
-        self.centroids_ = np.vstack([own.centroids for own in state])
-        self.weights_ = np.vstack([own.weights for own in state])
-        opposite_centres = np.array([own.opposite_centre for own in state])
-        self.opposite_centres_ = self._numbering.to_sorted_order(opposite_centres)
-        self.objective_history_, self.n_iter_ = np.array(history), len(history) - 1
-        if not self.converged_:
-            message = f"The dynamic clustering had not converged after max_iter={self.max_iter}."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        return [own.labels for own in state]

@@ -6,25 +6,26 @@ class, and leads only slightly where the evidence is against it. The coefficient
 likelihood of held-out samples, as in Platt scaling.
 """
 
-from collections.abc import Callable
+import warnings
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
-from hcl._labels import inner_folds, inner_groups, stratified_subsample
+from hcl._labels import inner_folds
 from hcl._validation import Array
+from hcl.dcknn.neighbors import Voters
+from hcl.dcknn.steps import weighted_distances
 
 MIN_ODDS = 1.05  # The winner's lead still shows in two decimals, as 0.51 against 0.49.
 RIDGE = 1.0  # Keeps the coefficients finite where no held-out sample is misclassified.
+ROUNDING = 1e-9  # A smaller term is zero but for rounding, and is not scaled up.
 N_TERMS = 4  # The length of the evidence.
-FOLDS, MAX_SAMPLES = 3, 6000
-
-# Fits on samples and their class codes, and returns the evidence and winners for some queries.
-Refit = Callable[[Array, Array, Array], tuple[Array, Array]]
+FOLDS, MAX_SAMPLES = 3, 6000  # For the cross-validation.
 
 
 def evidence(votes: Array, distances: Array, priors: Array, winners: Array) -> Array:
@@ -52,7 +53,7 @@ def fit_coefficients(terms: Array, winners: Array, codes: Array) -> Array:
     classes = np.arange(terms.shape[1])
     is_true, is_rival = codes[:, None] == classes, winners[:, None] != classes
     scale = np.sqrt(np.square(terms[is_rival]).mean(axis=0))
-    scale[scale < 1e-9] = 1  # Such a term is zero but for rounding.
+    scale[scale < ROUNDING] = 1
     terms = terms / scale
 
     def loss(coefficients: Array) -> tuple[float, Array]:
@@ -65,40 +66,59 @@ def fit_coefficients(terms: Array, winners: Array, codes: Array) -> Array:
     return minimize(loss, np.zeros(N_TERMS), jac=True, method="BFGS").x / scale
 
 
+def _evidence_and_winners(voters: Voters, X: Array, verbose: bool = False) -> tuple[Array, Array]:
+    """The `evidence` for the winner of each query's vote, and the winner's class code."""
+    X = voters.clustering.scaler_(X)
+    _, found = voters.index.query(X, verbose)
+    winners = voters.winners(found)
+    sizes = np.bincount(voters.owners[voters.clustering.labels_])
+    votes = np.zeros((len(X), len(sizes)))
+    np.add.at(votes, (np.arange(len(X))[:, None], voters.codes[found]), 1 / voters.k)
+    distances = np.full(votes.shape, np.inf)
+    for code, centre, weights in zip(voters.owners, voters.centres, voters.weights):
+        distances[:, code] = np.minimum(distances[:, code], weighted_distances(X, centre, weights))
+    return evidence(votes, distances, sizes / sizes.sum(), winners), winners
+
+
 @dataclass
 class Calibration:
-    """Keeps a stratified subsample, and cross-validates on it when probabilities are first needed.
+    """Probabilities for the ``voters``, calibrated by cross-validation on the samples ``X``.
 
-    A model that only predicts classes therefore never pays for the refits.
+    That waits until they are first needed, so a model that only predicts classes never pays for it.
     """
 
+    voters: Voters
     X: Array
     codes: Array
     groups: Array
     seed: int
-    fitted: tuple[Array, Array, Array] | None = None
 
-    @classmethod
-    def on_subsample(cls, X: Array, codes: Array, groups: ArrayLike | None, seed: int) -> Self:
-        """Copy at most about `MAX_SAMPLES` training samples, and some of every class."""
-        kept = stratified_subsample(codes, MAX_SAMPLES, FOLDS, np.random.RandomState(seed))
-        return cls(X[kept], codes[kept], inner_groups(X, groups, kept), seed)
-
-    def probabilities(self, terms: Array, winners: Array, refit: Refit) -> Array:
-        """The probabilities ``[query, class code]``, from the queries' `evidence` and winners."""
-        if self.fitted is None:
-            self.fitted = self._cross_validate(refit)
-        coefficients, low, high = self.fitted
+    def probabilities(self, queries: Array, verbose: bool) -> Array:
+        """The probabilities ``[query, class code]``."""
+        terms, winners = _evidence_and_winners(self.voters, queries, verbose)
+        coefficients, low, high = self._fitted
         # Clip the evidence to its range on the held-out samples, to avoid extrapolating.
         return np.exp(log_probabilities(terms.clip(low, high) @ coefficients, winners))
 
-    def _cross_validate(self, refit: Refit) -> tuple[Array, Array, Array]:
+    @cached_property
+    def _fitted(self) -> tuple[Array, Array, Array]:
         """The coefficients, and the lowest and highest held-out value of each term."""
-        X, codes = self.X, self.codes
-        folds = inner_folds(codes, FOLDS, np.random.RandomState(self.seed), self.groups)
-        held_out = [(*refit(X[fit], codes[fit], X[out]), codes[out]) for fit, out in folds]
+        held_out, rng = [], np.random.RandomState(self.seed)
+        for train, test in inner_folds(self.codes, FOLDS, rng, self.groups):
+            terms, winners = _evidence_and_winners(self._refit(train), self.X[test])
+            held_out.append((terms, winners, self.codes[test]))
         if not held_out:  # Every class has one sample.
             return np.zeros(N_TERMS), np.zeros(N_TERMS), np.zeros(N_TERMS)
         terms, winners, truth = map(np.concatenate, zip(*held_out))
         coefficients = fit_coefficients(terms, winners, truth)
         return coefficients, terms.min(axis=(0, 1)), terms.max(axis=(0, 1))
+
+    def _refit(self, train: Array) -> Voters:
+        """Voters from the samples ``train`` alone, with the same numbers of subgroups."""
+        train = train[np.argsort(self.codes[train], kind="stable")]  # To keep the class codes.
+        X, counts = self.X[train], np.bincount(self.voters.owners)
+        clustering = clone(self.voters.clustering)
+        clustering.set_params(n_subgroups=counts, random_state=self.seed)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            clustering.fit(X, self.codes[train])
+        return Voters(clustering, None if self.voters.are_centres else X, self.voters.k)

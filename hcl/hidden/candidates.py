@@ -1,6 +1,6 @@
 """Our change: scoring hidden classes by inner cross-validation, refitting LDA in each fold."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from hcl._labels import inner_folds, inner_groups
+from hcl._labels import inner_folds, inner_groups, stratified_subsample
 from hcl._validation import Array
 from hcl.hidden.choice import balanced_union, cell_centres, class_kmeans
 from hcl.hidden.clustering import nearest
@@ -32,10 +32,8 @@ def inner_splits(
     X: Array, codes: Array, groups: ArrayLike | None, rng: np.random.RandomState
 ) -> list[tuple[Array, Array]]:
     """Training and test indices that keep ``groups`` together, or without them, duplicates."""
-    n_classes = codes.max() + 1
-    allowance = max(MAX_SAMPLES // n_classes, MIN_ALLOWANCE)
-    members = [rng.permutation(np.flatnonzero(codes == code)) for code in range(n_classes)]
-    used = np.sort(np.concatenate([own[:allowance] for own in members]))
+    allowance = max(MAX_SAMPLES // (codes.max() + 1), MIN_ALLOWANCE)
+    used = np.sort(stratified_subsample(codes, size=0, least=allowance, rng=rng))
     folds = inner_folds(codes[used], N_FOLDS, rng, inner_groups(X, groups, used))
     return [(used[train], used[test]) for train, test in folds]
 
@@ -82,12 +80,6 @@ class Space:
         truth = self.codes[self.tested]
         return np.average(predicted[self.tested] == truth, weights=1 / np.bincount(truth)[truth])
 
-    def clear_lead(self) -> float:
-        """The margin in `mean_recall` by which a candidate must beat the preferred one."""
-        sizes = np.bincount(self.codes[self.tested], minlength=self.n_classes).clip(min=1)
-        largest_standard_error = np.sqrt(np.sum(0.25 / sizes)) / self.n_classes
-        return max(LEAST_LEAD, 2 * largest_standard_error)
-
 
 class HiddenClasses(NamedTuple):
     """The second layer. A query takes the label of the nearest of the ``points``."""
@@ -99,105 +91,90 @@ class HiddenClasses(NamedTuple):
 
 
 @dataclass
-class Candidate(ABC):
-    """One way to form hidden classes in a space."""
+class Candidate:
+    """One way to form hidden classes in a space: Voronoi cells, or the clusters of a clusterer."""
 
     space: Space
-
-    @abstractmethod
-    def on_all_samples(self) -> HiddenClasses:
-        """The hidden classes of the whole training set."""
-
-    @abstractmethod
-    def in_fold(self, fold: Fold) -> tuple[Array, Array]:
-        """Points in a fold's coordinates, and the class that the fold's union assigns to each."""
-
-    @cached_property
-    def _fold_models(self) -> list[tuple[Fold, Array, Array]]:
-        return [(fold, *self.in_fold(fold)) for fold in self.space.folds]
+    # For each inner fold: points in its coordinates, and the class that its union assigns to each.
+    in_folds: list[tuple[Array, Array]]
+    n_centres: int = 0  # Per class, for Voronoi cells.
+    clusters: HiddenClasses | None = None
+    eps: float | None = None
 
     @cached_property
     def recall(self) -> float:
         """The mean recall, when each held-out sample takes the class of its nearest point."""
         predicted = np.zeros_like(self.space.codes)
-        for fold, points, owners in self._fold_models:
+        for fold, (points, owners) in zip(self.space.folds, self.in_folds):
             predicted[fold.test] = owners[nearest(points, fold.Z_test)]
         return self.space.mean_recall(predicted)
 
     @property
     def recall_to_beat(self) -> float:
         """The recall that is clearly above both this candidate's and that of guessing."""
-        return max(self.recall, 1 / self.space.n_classes) + self.space.clear_lead()
+        space = self.space
+        sizes = np.bincount(space.codes[space.tested], minlength=space.n_classes).clip(min=1)
+        largest_standard_error = np.sqrt(np.sum(0.25 / sizes)) / space.n_classes
+        return max(self.recall, 1 / space.n_classes) + max(LEAST_LEAD, 2 * largest_standard_error)
 
     def temperature(self) -> float:
         """The softmax's temperature, fitted to the held-out samples."""
         space = self.space
         found = np.zeros((len(space.codes), space.n_classes))
-        for fold, points, owners in self._fold_models:
+        for fold, (points, owners) in zip(space.folds, self.in_folds):
             found[fold.test] = margins(points, owners, fold.Z_test, space.n_classes)
         return fit_temperature(found[space.tested], space.codes[space.tested], len(space.codes))
 
-    def _owners(self, fold: Fold, hidden: Array) -> Array:
-        codes = self.space.codes[fold.train]
-        return balanced_union(contingency(codes, hidden, self.space.n_classes, hidden.max() + 1))
+
+def _owners(codes: Array, hidden: Array) -> Array:
+    return balanced_union(contingency(codes, hidden, codes.max() + 1, hidden.max() + 1))
 
 
-@dataclass
-class Cells(Candidate):
-    """Voronoi cells around ``count`` k-means centres per class."""
-
-    count: int
-    seed: int
-
-    def on_all_samples(self) -> HiddenClasses:
-        """The non-empty Voronoi cells. Where they are few, `cell_centres` picks their number."""
-        Z, codes = self.space.Z, self.space.codes
-        if self.count == FEW_CELLS:
-            centres = cell_centres(Z, codes, self.seed)
-        else:
-            centres = class_kmeans(Z, codes, self.count, self.seed)
-        occupied, labels = np.unique(nearest(centres, Z), return_inverse=True)
-        return HiddenClasses(centres[occupied], np.arange(len(occupied)), labels, labels)
-
-    def in_fold(self, fold: Fold) -> tuple[Array, Array]:
-        """The centres depend on the labels, so each fold finds its own to avoid leakage."""
-        centres = class_kmeans(fold.Z_train, self.space.codes[fold.train], self.count, self.seed)
-        occupied, labels = np.unique(nearest(centres, fold.Z_train), return_inverse=True)
-        return centres[occupied], self._owners(fold, labels)
+def cells_candidate(space: Space, n_centres: int, seed: int) -> Candidate:
+    """Voronoi cells. Their centres depend on the labels, so each fold finds its own."""
+    in_folds = []
+    for fold in space.folds:
+        codes = space.codes[fold.train]
+        centres = class_kmeans(fold.Z_train, codes, n_centres, seed)
+        occupied, hidden = np.unique(nearest(centres, fold.Z_train), return_inverse=True)
+        in_folds.append((centres[occupied], _owners(codes, hidden)))
+    return Candidate(space, in_folds, n_centres)
 
 
-@dataclass
-class Clusters(Candidate):
+def final_cells(space: Space, n_centres: int, seed: int) -> HiddenClasses:
+    """The non-empty Voronoi cells of all samples. If few, `cell_centres` picks their number."""
+    if n_centres == FEW_CELLS:
+        centres = cell_centres(space.Z, space.codes, seed)
+    else:
+        centres = class_kmeans(space.Z, space.codes, n_centres, seed)
+    occupied, hidden = np.unique(nearest(centres, space.Z), return_inverse=True)
+    return HiddenClasses(centres[occupied], np.arange(len(occupied)), hidden, hidden)
+
+
+def clusters_candidate(
+    space: Space, training: Training, labels: Array, eps: float | None = None
+) -> Candidate:
     """The ``labels`` that DBSCAN at ``eps``, or another clusterer, gave to the training points."""
-
-    training: Training
-    labels: Array
-    eps: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.labels.max() < 0:
-            raise ValueError(
-                'Every sample is an outlier, so there is no cluster: raise eps, or use eps="auto".'
-            )
-        self.hidden = self.training.hidden(self.labels)
-
-    def on_all_samples(self) -> HiddenClasses:
-        """The clustered points."""
-        kept, of_sample = self.labels >= 0, self.labels[self.training.point_of_sample]
-        return HiddenClasses(self.training.points[kept], self.labels[kept], of_sample, self.hidden)
-
-    def in_fold(self, fold: Fold) -> tuple[Array, Array]:
-        """The clusters stay as they are, but only the fold's training samples are counted."""
-        hidden = self.hidden[fold.train]
-        kept = hidden >= 0
-        if not kept.any():  # With no cluster, the fold can only guess the first class.
-            return fold.Z_train[:1], np.zeros(1, dtype=int)
-        return fold.Z_train[kept], self._owners(fold, hidden)[hidden[kept]]
+    if labels.max() < 0:
+        raise ValueError(
+            'Every sample is an outlier, so there is no cluster: raise eps, or use eps="auto".'
+        )
+    hidden, in_folds = training.hidden(labels), []
+    for fold in space.folds:  # The clusters stay, but only the fold's training samples count.
+        own = hidden[fold.train]
+        if own.max() < 0:  # With no cluster, the fold can only guess the first class.
+            in_folds.append((fold.Z_train[:1], np.zeros(1, dtype=int)))
+        else:
+            owners = _owners(space.codes[fold.train], own)
+            in_folds.append((fold.Z_train[own >= 0], owners[own[own >= 0]]))
+    kept, of_sample = labels >= 0, labels[training.point_of_sample]
+    clusters = HiddenClasses(training.points[kept], labels[kept], of_sample, hidden)
+    return Candidate(space, in_folds, clusters=clusters, eps=eps)
 
 
-def preferred(first: Candidate, *others: Candidate) -> Candidate:
+def preferred(first: Candidate, others: Iterable[Candidate]) -> Candidate:
     """The ``first`` candidate, unless the best of the ``others`` leads it clearly."""
-    if not others or first.recall_to_beat >= 1:
+    if first.recall_to_beat >= 1:
         return first
-    best = max(others, key=lambda candidate: candidate.recall)
+    best = max(others, key=lambda candidate: candidate.recall, default=first)
     return best if best.recall > first.recall_to_beat else first

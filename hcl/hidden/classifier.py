@@ -26,9 +26,10 @@ from hcl.hidden.candidates import (
     FEW_CELLS,
     MANY_CELLS,
     Candidate,
-    Cells,
-    Clusters,
     Space,
+    cells_candidate,
+    clusters_candidate,
+    final_cells,
     inner_splits,
     preferred,
 )
@@ -163,16 +164,16 @@ class HiddenClassClassifier(ClassifierMixin, BaseEstimator):
         if tries_cells:
             chosen = self._cells_or_clusters(spaces, seed)
         else:
-            chosen = preferred(*(self._clusters(space, seed) for space in spaces))
+            first, *others = (self._clusters(space, seed) for space in spaces)
+            chosen = preferred(first, others)
         self.reduction_, self.embedding_ = chosen.space.reduction, chosen.space.Z
-        self.eps_ = chosen.eps if isinstance(chosen, Clusters) else None
-        self._points, self._labels, self.labels_, self.hidden_classes_ = chosen.on_all_samples()
-        self.temperature_ = chosen.temperature()
+        self.eps_, self.temperature_ = chosen.eps, chosen.temperature()
+        layer = chosen.clusters or final_cells(chosen.space, chosen.n_centres, seed)
+        self._points, self._labels, self.labels_, self.hidden_classes_ = layer
 
         self._announce("Layer 3 of 3: the union")
-        many_cells = isinstance(chosen, Cells) and chosen.count == MANY_CELLS
         many_classes = tries_cells and len(self.classes_) > EXACT_CLASSES
-        self._unite(codes, rounded=many_cells or many_classes)
+        self._unite(codes, rounded=chosen.n_centres == MANY_CELLS or many_classes)
         return self
 
     def predict_hidden(self, X: ArrayLike) -> Array:
@@ -226,11 +227,11 @@ class HiddenClassClassifier(ClassifierMixin, BaseEstimator):
             methods = ["rao"]
         else:
             methods = ["rao", None if self.n_components is None else "pca"]
-        names = "n_components max_features n_subsample n_reduced as_printed random_state".split()
+        names = Reduction().get_params().keys() - {"method"}
         shared = {name: getattr(self, name) for name in names}
         return [Reduction(method, **shared).set_output(transform="default") for method in methods]
 
-    def _clusters(self, space: Space, seed: int) -> Clusters:
+    def _clusters(self, space: Space, seed: int) -> Candidate:
         training = Training(
             space.Z,
             space.codes,
@@ -238,18 +239,20 @@ class HiddenClassClassifier(ClassifierMixin, BaseEstimator):
             merge_duplicates=self.clusterer is None,  # Another clusterer may split duplicates.
         )
         if self.clusterer is not None:
-            return Clusters(space, training, self._other_clusters(space.Z, seed))
+            return clusters_candidate(space, training, self._other_clusters(space.Z, seed))
         tree = training.tree(self.min_samples)
         if self._eps_is_auto():
             folds = [fold.test for fold in space.folds]
             eps, _ = choose_eps(training, tree, folds, space.neighbours)
         else:
             eps = float(self.eps)
-        return Clusters(space, training, tree.labels(eps), eps)
+        return clusters_candidate(space, training, tree.labels(eps), eps)
 
     def _cells_or_clusters(self, spaces: list[Space], seed: int) -> Candidate:
         counts = FEW_CELLS, MANY_CELLS
-        cells = preferred(*(Cells(space, count, seed) for space in spaces for count in counts))
+        # A generator, so that the others are not built if the first cannot be beaten.
+        candidates = (cells_candidate(space, count, seed) for space in spaces for count in counts)
+        cells = preferred(next(candidates), candidates)
 
         def may_gain_from_clusters(space: Space) -> bool:
             too_large = len(space.Z) > TREE_SAMPLES and space.Z.shape[1] > TREE_DIMENSIONS
@@ -259,7 +262,7 @@ class HiddenClassClassifier(ClassifierMixin, BaseEstimator):
             return space.mean_recall(space.codes[space.neighbours]) > cells.recall
 
         promising = filter(may_gain_from_clusters, spaces)
-        return preferred(cells, *(self._clusters(space, seed) for space in promising))
+        return preferred(cells, [self._clusters(space, seed) for space in promising])
 
     def _unite(self, codes: Array, rounded: bool) -> None:
         hidden = self.hidden_classes_

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 
 from hcl._kmeans import nearest_centre
@@ -29,16 +30,6 @@ def distinct_rows(Z: Array) -> tuple[Array, Array]:
     earliest_copy[order] = earliest_of_run[starts_run.cumsum() - 1]
     kept, index = np.unique(earliest_copy, return_inverse=True)
     return Z[kept], index
-
-
-def _by_first_appearance(labels: Array) -> Array:
-    """The same clusters, numbered in the order in which they first appear. Outliers stay -1."""
-    clustered = np.flatnonzero(labels >= 0)
-    first_point = np.full(labels.max() + 1, len(labels))
-    np.minimum.at(first_point, labels[clustered], clustered)
-    rank = first_point.argsort().argsort()
-    labels[clustered] = rank[labels[clustered]]
-    return labels
 
 
 class DensityTree:
@@ -99,7 +90,9 @@ class DensityTree:
 
         # Number the clusters by first appearance. Where edges tie, Prim's order depends on
         # rounding, which would then decide between equally good unions.
-        return _by_first_appearance(labels)
+        clustered = labels >= 0
+        labels[clustered] = pd.factorize(labels[clustered])[0]
+        return labels
 
     def radii(self, quantiles: Array) -> Array:
         """Values of ``eps`` just above quantiles of the edge weights, so they suit any unit."""

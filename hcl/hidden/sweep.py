@@ -18,6 +18,7 @@ from hcl.hidden.reduction import Reduction
 from hcl.hidden.training import Training
 
 NO_CLASS = -1  # The prediction of a setting that has no cluster.
+SCORES = ["critical_sensitivity", "accuracy", "n_hidden", "n_outliers", "proven_optimal"]
 
 
 class Clustering(NamedTuple):
@@ -42,12 +43,7 @@ def clusterings(
             if stage != last_stage:
                 labels = tree.labels(eps)
                 n_outliers = int(np.count_nonzero(labels[training.point_of_sample] < 0))
-                if n_outliers == len(training.codes):
-                    of_sample, of_query = (
-                        training.point_of_sample,
-                        np.zeros(len(queries), dtype=int),
-                    )
-                elif n_outliers != last_outliers:  # The same count means the same outliers.
+                if n_outliers != last_outliers:  # The same count means the same outliers.
                     of_sample, of_query = training.representatives(labels, queries)
                 result = Clustering(training.table(labels[of_sample]), labels[of_query], n_outliers)
                 last_stage, last_outliers = stage, n_outliers
@@ -77,8 +73,7 @@ def training_scores(
         union = training.union(table)
         scores = union.critical_sensitivity, union.accuracy
         records.append((*scores, table.shape[1], n_outliers, union.proven_optimal))
-    columns = ["critical_sensitivity", "accuracy", "n_hidden", "n_outliers", "proven_optimal"]
-    return pd.DataFrame(records, columns=columns)
+    return pd.DataFrame(records, columns=SCORES)
 
 
 def held_out_scores(
@@ -91,38 +86,31 @@ def held_out_scores(
 ) -> pd.DataFrame:
     """Each setting's scores on the pooled predictions of the ``folds``."""
     n_settings, n_classes = len(sizes) * len(radii), truth.max() + 1
-    correct, tested = np.zeros((n_settings, n_classes)), np.zeros(n_classes)
-    proven, n_hidden, n_outliers = np.ones(n_settings, dtype=bool), [], []
+    correct, tested, facts = np.zeros((n_settings, n_classes)), np.zeros(n_classes), []
     for train, test in folds:
         numbering = ClassNumbering(truth[train])  # A fold may lack a class.
         codes = numbering.encode(truth[train])
         Z = reducer.fit_transform(samples[train], codes)
         training = Training(Z, codes, attach_outliers=not reducer.as_printed)
-        answers, counts, previous = [], [], None
+        answers, of_fold, previous = [], [], None
         for clustering in clusterings(training, sizes, radii, reducer.transform(samples[test])):
             if clustering is not previous:
-                answer, previous = predict_codes(training, clustering), clustering
+                answer, is_proven = predict_codes(training, clustering)
+                previous = clustering
             answers.append(answer)
-            counts.append((clustering.table.shape[1], clustering.n_outliers))
+            of_fold.append((clustering.table.shape[1], clustering.n_outliers, is_proven))
+        facts.append(np.array(of_fold))
 
-        predicted = np.array([codes for codes, _ in answers])  # [setting, test sample]
+        predicted = np.array(answers)  # [setting, test sample]
         right = (predicted != NO_CLASS) & (numbering.decode(predicted) == truth[test])
         in_class = np.eye(n_classes)[truth[test]]
         correct += right @ in_class
         tested += in_class.sum(axis=0)
-        proven &= [is_proven for _, is_proven in answers]
-        n_hidden.append([hidden for hidden, _ in counts])
-        n_outliers.append([outliers for _, outliers in counts])
-    recalls = correct[:, tested > 0] / tested[tested > 0]
-    return pd.DataFrame(
-        {
-            "critical_sensitivity": recalls.min(axis=1),
-            "accuracy": correct.sum(axis=1) / tested.sum(),
-            "n_hidden": np.mean(n_hidden, axis=0),
-            "n_outliers": np.mean(n_outliers, axis=0),
-            "proven_optimal": proven,
-        }
-    )
+    worst_recall = np.min(correct[:, tested > 0] / tested[tested > 0], axis=1)
+    accuracy = correct.sum(axis=1) / tested.sum()
+    n_hidden, n_outliers, proportion_proven = np.mean(facts, axis=0).T
+    scores = worst_recall, accuracy, n_hidden, n_outliers, proportion_proven == 1
+    return pd.DataFrame(dict(zip(SCORES, scores)))
 
 
 def edge_radii(Z: Array, count: int) -> Array:

@@ -30,6 +30,8 @@ class Training:
     def representatives(self, labels: Array, queries: Array) -> tuple[Array, Array]:
         """The point whose hidden class each training sample takes, and the same for each query."""
         clustered = np.flatnonzero(labels >= 0)
+        if not len(clustered):  # Every point is an outlier, so any will do for a query.
+            return self.point_of_sample, np.zeros(len(queries), dtype=int)
         outliers = np.flatnonzero((labels < 0) & self.attach_outliers)
         queries = np.vstack([self.points[outliers], queries])
         found = clustered[nearest(self.points[clustered], queries)]

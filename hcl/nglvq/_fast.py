@@ -37,7 +37,7 @@ class GranularPrototypes:
     """
 
     def __init__(
-        self, X: Array, members: list[Array], reference: Array, radii: Array, relative: bool
+        self, reference: Array, radii: Array, relative: bool, X: Array, members: list[Array]
     ) -> None:
         self.reference, self.radii, self.relative = reference, radii, relative
         n = reference.shape[1]

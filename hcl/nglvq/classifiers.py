@@ -1,5 +1,7 @@
-"""NGLVQ and plain LVQ as scikit-learn estimators."""
+"""NGLVQ as a scikit-learn estimator: LVQ whose samples and prototypes are granular vectors."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,39 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from hcl._validation import Array, Seed, check_choice, check_number
 from hcl.nglvq._fast import GranularPrototypes
-from hcl.nglvq.estimator import PrototypeClassifier
 from hcl.nglvq.granules import reference_values, rounding_slack
-from hcl.nglvq.learning import PointPrototypes, Start
+from hcl.nglvq.learning import Start
+from hcl.nglvq.lvq import LVQClassifier
 
 
-class LVQClassifier(PrototypeClassifier):
-    """Learning vector quantisation on scaled features: the NGLVQ paper's baseline.
-
-    Parameters
-    ----------
-    prototypes_per_class, learning_rate, max_iter, init, scaling, as_printed, random_state, verbose
-        As in `NGLVQClassifier`. Both scale alike, and with the same seed use the same samples. Here
-        the scaled features need not lie in [0, 1].
-
-    Attributes
-    ----------
-    prototypes_ : ndarray of shape (n_prototypes, n_features)
-        The prototypes, in scaled units.
-    classes_, prototype_labels_, prototypes_per_class_, labels_, draws_, data_min_, data_range_
-        As in `NGLVQClassifier`.
-    """
-
-    @property
-    def prototypes_(self) -> Array:
-        """The prototypes as ``[prototype, feature]``, in scaled units."""
-        check_is_fitted(self)
-        return self._prototypes.values
-
-    def _new_prototypes(self, X: Array, members: list[Array]) -> PointPrototypes:
-        return PointPrototypes(X, members)
-
-
-class NGLVQClassifier(PrototypeClassifier):
+class NGLVQClassifier(LVQClassifier):
     """Learning vector quantisation on neighbourhood granules.
 
     New samples are granulated against the same reference values as the training samples. A value
@@ -146,7 +121,7 @@ class NGLVQClassifier(PrototypeClassifier):
         check_is_fitted(self)
         return self._prototypes.dense()
 
-    def _prepare(self, X: Array, dtype: np.dtype) -> None:
+    def _fit_representation(self, X: Array, dtype: np.dtype) -> Callable[..., Any]:
         check_number("delta", self.delta, 0, 1)
         check_choice("distance", self.distance, "absolute", "relative")
         slack = np.full(X.shape[1], rounding_slack(dtype))
@@ -155,9 +130,6 @@ class NGLVQClassifier(PrototypeClassifier):
             slack[:] = rounding_slack(dtype, 1 + np.abs(self.data_min_) / span)
         elif X.min() < -slack[0] or X.max() > 1 + slack[0]:
             raise ValueError("scaling must put the training samples in [0, 1], to granulate them.")
-        self._radii = self.delta + slack
         self.reference_ = np.sort(X.T) if self.as_printed else reference_values(X)
-
-    def _new_prototypes(self, X: Array, members: list[Array]) -> GranularPrototypes:
-        relative = self.distance == "relative"
-        return GranularPrototypes(X, members, self.reference_, self._radii, relative)
+        radii, relative = self.delta + slack, self.distance == "relative"
+        return partial(GranularPrototypes, self.reference_, radii, relative)

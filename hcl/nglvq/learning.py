@@ -1,13 +1,14 @@
 """The learning rule (Eqs. 14 and 15) and its initialisations, for granular or plain prototypes."""
 
 from collections.abc import Callable, Collection
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from hcl._kmeans import kmeans
 from hcl._validation import Array, draw_seed
+from hcl.nglvq._fast import GranularPrototypes
 
 # Repulsion can make a prototype diverge. By default its entries are clipped to within this
 # distance of [0, 1], which lets it retreat but keeps it near enough to return.
@@ -47,12 +48,10 @@ def stratified_samples(
 
 def kmeans_start(X: Array, codes: Array, counts: Array, rng: np.random.RandomState) -> list[Array]:
     """The default initialisation, from the `subgroups` of each class."""
-    return subgroups(X, np.asarray, codes, counts, draw_seed(rng))
+    return subgroups(X, codes, counts, draw_seed(rng))
 
 
-def subgroups(
-    X: Array, scale: Callable[[Array], Array], codes: Array, counts: Array, seed: int
-) -> list[Array]:
+def subgroups(X: Array, codes: Array, counts: Array, seed: int) -> list[Array]:
     """The samples of up to ``counts[code]`` k-means subgroups of each class.
 
     In many dimensions a single sample is mostly noise. A prototype that starts there may never win,
@@ -63,34 +62,22 @@ def subgroups(
         rng.permutation(np.flatnonzero(codes == code))[: SAMPLES_PER_SUBGROUP * count]
         for code, count in enumerate(counts)
     ]
-    scaled = np.split(scale(X[np.concatenate(drawn)]), np.cumsum([len(own) for own in drawn]))
     members = []
-    for indices, samples, count in zip(drawn, scaled, counts):
-        labels, centres = kmeans(samples, count, rng)
+    for indices, count in zip(drawn, counts):
+        labels, centres = kmeans(X[indices], count, rng)
         members += [indices[labels == label] for label in range(len(centres))]
     return members
 
 
-class Prototypes(Protocol):
-    """What training and prediction need. A ``sample`` is an index into the training samples."""
-
-    values: Array
-
-    def nearest(self, sample: int) -> int: ...
-
-    def move(self, prototype: int, sample: int, rate: float, reach: float) -> None: ...
-
-    def distances(self, X: Array) -> Array: ...
-
-
 class PointPrototypes:
-    """Plain LVQ's prototypes: points that start as the means of their ``members`` among ``X``."""
+    """Plain LVQ's prototypes: points that start as the means of their ``members`` among ``X``.
+
+    A ``sample`` is an index into ``X``.
+    """
 
     def __init__(self, X: Array, members: list[Array]) -> None:
         self.X, self.values = X, np.array([X[own].mean(axis=0) for own in members])
-        self._extent = max(
-            1.0, float(np.abs(X).max())
-        )  # Above 1 only if the features are not in [0, 1].
+        self._extent = max(1.0, float(np.abs(X).max()))  # 1, for features in [0, 1].
 
     def nearest(self, sample: int) -> int:
         gaps = self.values - self.X[sample]
@@ -107,6 +94,9 @@ class PointPrototypes:
 
     def distances(self, X: Array) -> Array:
         return cdist(X, self.values)
+
+
+Prototypes = PointPrototypes | GranularPrototypes
 
 
 def learn(

@@ -32,7 +32,7 @@ class Fold(NamedTuple):
     def start(self, X: Array, codes: Array, counts: Array) -> tuple[list[Array], Array]:
         """The k-means subgroups, as indices into ``X[train]``, and their classes."""
         own_codes = codes[self.train]
-        members = subgroups(X[self.train], np.asarray, own_codes, counts, self.seed)
+        members = subgroups(X[self.train], own_codes, counts, self.seed)
         return members, own_codes[[own[0] for own in members]]
 
 

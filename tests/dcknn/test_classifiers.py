@@ -11,7 +11,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
 from hcl import DCKNNClassifier, DynamicClustering, KMeansKNNClassifier
-from hcl.dcknn.neighbors import NeighborIndex, vote
+from hcl.dcknn.classifiers import vote
+from hcl.dcknn.neighbors import NeighborIndex
 
 X, y = make_classification(400, 8, n_informative=5, n_classes=3, random_state=0)
 

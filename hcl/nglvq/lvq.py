@@ -1,4 +1,4 @@
-"""What NGLVQ and plain LVQ share: scaling, training, and the rule of the nearest prototype."""
+"""Plain LVQ as a scikit-learn estimator. NGLVQ inherits everything but the prototypes from it."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,6 +14,7 @@ from sklearn.base import (
     clone,
 )
 from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils.validation import check_is_fitted
 
 from hcl._labels import number_classes
 from hcl._progress import progress
@@ -30,6 +31,7 @@ from hcl._validation import (
 )
 from hcl.nglvq.granules import min_max
 from hcl.nglvq.learning import (
+    PointPrototypes,
     Prototypes,
     Start,
     kmeans_start,
@@ -41,13 +43,28 @@ from hcl.nglvq.probabilities import fit_temperature, probabilities
 from hcl.nglvq.selection import Fold, choose_counts, initial_counts, validation_folds
 
 STEPS_PER_PROTOTYPE = 100
+DISTANCES_PER_BLOCK, MIN_BLOCK = 2**18, 1024  # Samples are measured in blocks, to save memory.
 STARTS = {"k-means": kmeans_start, "random": random_samples, "stratified": stratified_samples}
 
 
-class PrototypeClassifier(
+class LVQClassifier(
     ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator
 ):
-    """Trains the prototypes, and labels every sample by its nearest prototype."""
+    """Learning vector quantisation on scaled features: the NGLVQ paper's baseline.
+
+    Parameters
+    ----------
+    prototypes_per_class, learning_rate, max_iter, init, scaling, as_printed, random_state, verbose
+        As in `NGLVQClassifier`. Both scale alike, and with the same seed use the same samples. Here
+        the scaled features need not lie in [0, 1].
+
+    Attributes
+    ----------
+    prototypes_ : ndarray of shape (n_prototypes, n_features)
+        The prototypes, in scaled units.
+    classes_, prototype_labels_, prototypes_per_class_, labels_, draws_, data_min_, data_range_
+        As in `NGLVQClassifier`.
+    """
 
     def __init__(
         self,
@@ -84,7 +101,7 @@ class PrototypeClassifier(
         self.data_min_, self.data_range_ = ranges(samples)
         start, self._scaler = self._chosen_start(), self._fit_scaler(samples)
         scaled = self._scale(samples)
-        self._prepare(scaled, samples.dtype)
+        self._new_prototypes = self._fit_representation(scaled, samples.dtype)
 
         rng = check_random_state(self.random_state)
         folds = [] if self.as_printed else validation_folds(scaled, codes, groups, draw_seed(rng))
@@ -102,6 +119,12 @@ class PrototypeClassifier(
         distances, their_codes = held_out or (distances, codes)
         self._temperature = fit_temperature(distances, their_codes, self._priors)
         return self
+
+    @property
+    def prototypes_(self) -> Array:
+        """The prototypes as ``[prototype, feature]``, in scaled units."""
+        check_is_fitted(self)
+        return self._prototypes.values
 
     def transform(self, X: ArrayLike) -> Array:
         """The distance from each sample to each prototype."""
@@ -162,9 +185,8 @@ class PrototypeClassifier(
 
         # The prototypes are given only the samples that training uses, numbered from 0.
         used = np.unique(np.concatenate([*members, draws]))
-        self._prototypes = self._new_prototypes(
-            X[used], [used.searchsorted(own) for own in members]
-        )
+        members = [used.searchsorted(own) for own in members]
+        self._prototypes = self._new_prototypes(X[used], members)
         steps = progress(used.searchsorted(draws).tolist(), "steps", self.verbose)
         learn(
             self._prototypes, self._classes, steps, codes[used], self.learning_rate, self.as_printed
@@ -177,10 +199,8 @@ class PrototypeClassifier(
         distances = []
         for fold in folds:
             members, classes = fold.start(X, codes, counts)
-            _, own = self._nearest(
-                self._new_prototypes(X[fold.train], members), classes, X[fold.test]
-            )
-            distances.append(own)
+            prototypes = self._new_prototypes(X[fold.train], members)
+            distances.append(self._nearest(prototypes, classes, X[fold.test])[1])
         return np.concatenate(distances), np.concatenate([codes[fold.test] for fold in folds])
 
     def _nearest(self, prototypes: Prototypes, classes: Array, X: Array) -> tuple[Array, Array]:
@@ -193,12 +213,10 @@ class PrototypeClassifier(
         return np.concatenate(nearest), np.hstack(by_class).T
 
     def _distances_in_blocks(self, prototypes: Prototypes, X: Array) -> Iterator[Array]:
-        for block in gen_batches(len(X), max(1024, 2**18 // len(prototypes.values))):  # For memory.
+        size = max(MIN_BLOCK, DISTANCES_PER_BLOCK // len(prototypes.values))
+        for block in gen_batches(len(X), size):
             yield prototypes.distances(X[block])
 
-    def _prepare(self, X: Array, dtype: np.dtype) -> None:
-        """Fit whatever the distance needs from the scaled training samples."""
-
-    def _new_prototypes(self, X: Array, members: list[Array]) -> Any:
-        """`Prototypes` that start as the means of their ``members`` among ``X``."""
-        raise NotImplementedError
+    def _fit_representation(self, X: Array, dtype: np.dtype) -> Callable[..., Any]:
+        """The constructor of `Prototypes` for the scaled samples ``X``. Plain LVQ has points."""
+        return PointPrototypes
