@@ -30,7 +30,6 @@ PAPERS = [
     hcl.DCKNNClassifier(neighbors="centroids"),
     hcl.KMeansKNNClassifier(),
 ]
-PRINTED = [clone(model).set_params(as_printed=True) for model in PAPERS]
 DEFAULTS = [
     *PAPERS,
     hcl.SoftNGLVQClassifier(),
@@ -40,9 +39,26 @@ DEFAULTS = [
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 
+def quicker(model):
+    """A clone with fewer steps or folds, for the promises that do not depend on their number."""
+    if isinstance(model, hcl.LVQClassifier | hcl.NGLVQClassifier):
+        return clone(model).set_params(max_iter=100)
+    if isinstance(model, hcl.CriticalSensitivityClassifier):
+        return clone(model).set_params(cv=2)
+    return clone(model)
+
+
+PRINTED = [quicker(model).set_params(as_printed=True) for model in PAPERS]
+
+
 @pytest.fixture(params=DEFAULTS, ids=repr)
-def model(request):
+def default(request):
     return clone(request.param).set_params(random_state=0)
+
+
+@pytest.fixture
+def model(default):
+    return quicker(default)
 
 
 def blobs(spread=1.0, n=90):
@@ -52,13 +68,13 @@ def blobs(spread=1.0, n=90):
 
 @parametrize_with_checks(
     [
-        *DEFAULTS,
+        *map(quicker, DEFAULTS),
         PRINTED[0],
         PRINTED[3],
         PRINTED[4],
         hcl.HiddenClassClassifier(clusterer=KMeans(4)),
         hcl.CriticalSensitivityClassifier(LogisticRegression()),
-        hcl.CriticalSensitivityClassifier(RidgeClassifier()),
+        hcl.CriticalSensitivityClassifier(RidgeClassifier(), cv=2),
         hcl.SubgroupClassifier(GaussianNB()),
         hcl.SubgroupClassifier(RidgeClassifier(), 2),
         hcl.DynamicClustering(),
@@ -94,13 +110,13 @@ def test_class_names_change_nothing(model, names):
     assert predicted.dtype == names.dtype and (predicted == expected).all()
 
 
-@pytest.mark.parametrize("scale, shift", [(1000, 0), (1, 1e8), (1e-170, 0), (1e170, 0)])
-def test_units_change_nothing(model, scale, shift):
+def test_units_change_nothing(model):
     X, y = blobs(spread=5)
     X = np.c_[X, np.arange(90) >= 60]  # Constant in training, but not in the queries.
-    moved = X * [scale, 1, 1, 1, scale] + [0, shift, 0, 0, shift]
     expected = clone(model).fit(X[:60], y[:60]).predict(X)
-    assert (model.fit(moved[:60], y[:60]).predict(moved) == expected).all()
+    for scale, shift in (1000, 0), (1, 1e8), (1e-170, 0), (1e170, 0):
+        moved = X * [scale, 1, 1, 1, scale] + [0, shift, 0, 0, shift]
+        assert (model.fit(moved[:60], y[:60]).predict(moved) == expected).all(), (scale, shift)
 
 
 @pytest.mark.parametrize("name", ["cmc", "transfusion"])
@@ -180,19 +196,19 @@ def test_text_and_missing_values_point_to_the_preprocessor(model, kind):
         model.fit(table, y).predict(spoilt)
 
 
-def test_no_model_is_confident_about_noise(model):
+def test_no_model_is_confident_about_noise(default):
     X, y = np.random.default_rng(0).normal(size=(360, 1000)), np.arange(360) % 2
-    assert log_loss(y[60:], model.fit(X[:60], y[:60]).predict_proba(X[60:])) < 0.9
+    assert log_loss(y[60:], default.fit(X[:60], y[:60]).predict_proba(X[60:])) < 0.9
 
 
 @pytest.mark.parametrize("jitter", [0, 0.01])
-def test_copies_and_subjects_do_not_make_a_model_confident(model, jitter):
+def test_copies_and_subjects_do_not_make_a_model_confident(default, jitter):
     rng, subject = np.random.default_rng(0), np.arange(400) // 4
     X = rng.normal(size=(100, 5))[subject] + jitter * rng.normal(size=(400, 5))
     y = rng.integers(2, size=100)[subject]
-    takes_groups = jitter and has_fit_parameter(model, "groups")
-    model.fit(X, y, **({"groups": subject} if takes_groups else {}))
-    assert log_loss(np.arange(500) % 2, model.predict_proba(rng.normal(size=(500, 5)))) < 1
+    takes_groups = jitter and has_fit_parameter(default, "groups")
+    default.fit(X, y, **({"groups": subject} if takes_groups else {}))
+    assert log_loss(np.arange(500) % 2, default.predict_proba(rng.normal(size=(500, 5)))) < 1
 
 
 @pytest.mark.parametrize(

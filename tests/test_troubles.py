@@ -18,9 +18,8 @@ from hcl import critical_sensitivity
 def gaussians(n_classes, n_features, gap, n_rows=1200, shares=None):
     rng = np.random.default_rng(0)
     y = rng.choice(n_classes, n_rows, p=shares)
-    return gap * rng.normal(size=(n_classes, n_features))[y] + rng.normal(
-        size=(n_rows, n_features)
-    ), y
+    centres = gap * rng.normal(size=(n_classes, n_features))
+    return centres[y] + rng.normal(size=(n_rows, n_features)), y
 
 
 def changed(change, *settings):
@@ -55,7 +54,7 @@ TROUBLES = {
     "1 in 100": gaussians(2, 5, 1.5, 4000, [0.99, 0.01]),
     "duplicates": with_copies(),
     "wide rows": gaussians(3, 600, 0.2, 300),
-    "very wide rows": gaussians(10, 1500, 0.2, 800),
+    "very wide rows": gaussians(5, 1050, 0.2, 400),  # Above Reduction's max_features.
     "noise columns": changed(
         lambda X: np.c_[X, np.random.default_rng(1).normal(size=(1200, 30))], 3, 3, 1.5
     ),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from scipy.spatial import KDTree
 
 from hcl._kmeans import nearest_centre
@@ -90,8 +89,11 @@ class DensityTree:
 
         # Number the clusters by first appearance. Where edges tie, Prim's order depends on
         # rounding, which would then decide between equally good unions.
-        clustered = labels >= 0
-        labels[clustered] = pd.factorize(labels[clustered])[0]
+        clustered = np.flatnonzero(labels >= 0)
+        first_point = np.full(labels.max() + 1, len(labels))
+        np.minimum.at(first_point, labels[clustered], clustered)
+        rank = first_point.argsort().argsort()
+        labels[clustered] = rank[labels[clustered]]
         return labels
 
     def radii(self, quantiles: Array) -> Array:

@@ -109,15 +109,17 @@ class LVQClassifier(
             counts = choose_counts(scaled, codes, folds)
         else:
             counts = self._numbering.counts("prototypes_per_class", self.prototypes_per_class)
-        # The training samples are misleadingly near the prototypes that were made from them, so
-        # the probabilities are calibrated on held-out samples wherever there are any.
-        held_out = self._held_out_distances(scaled, codes, folds, counts) if folds else None
+        held_out = [self._held_out_distances(scaled, codes, counts, fold) for fold in folds]
 
         self._train(scaled, codes, start(scaled, codes, counts, rng), rng)
         self.labels_, distances = self._nearest(self._prototypes, self._classes, scaled)
         self._priors = np.bincount(codes) / len(codes)
-        distances, their_codes = held_out or (distances, codes)
-        self._temperature = fit_temperature(distances, their_codes, self._priors)
+        # The training samples are misleadingly near the prototypes that were made from them, so
+        # the probabilities are calibrated on held-out samples wherever there are any.
+        if folds:
+            distances = np.concatenate(held_out)
+            codes = np.concatenate([codes[fold.test] for fold in folds])
+        self._temperature = fit_temperature(distances, codes, self._priors)
         return self
 
     @property
@@ -192,16 +194,11 @@ class LVQClassifier(
             self._prototypes, self._classes, steps, codes[used], self.learning_rate, self.as_printed
         )
 
-    def _held_out_distances(
-        self, X: Array, codes: Array, folds: list[Fold], counts: Array
-    ) -> tuple[Array, Array]:
-        """Held-out samples' distances to each class's initial prototypes, and their codes."""
-        distances = []
-        for fold in folds:
-            members, classes = fold.start(X, codes, counts)
-            prototypes = self._new_prototypes(X[fold.train], members)
-            distances.append(self._nearest(prototypes, classes, X[fold.test])[1])
-        return np.concatenate(distances), np.concatenate([codes[fold.test] for fold in folds])
+    def _held_out_distances(self, X: Array, codes: Array, counts: Array, fold: Fold) -> Array:
+        """The distances from a fold's held-out samples to each class's initial prototypes."""
+        members, classes = fold.start(X, codes, counts)
+        prototypes = self._new_prototypes(X[fold.train], members)
+        return self._nearest(prototypes, classes, X[fold.test])[1]
 
     def _nearest(self, prototypes: Prototypes, classes: Array, X: Array) -> tuple[Array, Array]:
         """Each sample's nearest prototype, and its distance to the nearest one of each class."""

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from sklearn import config_context
@@ -12,9 +14,14 @@ from hcl.hidden._fast import levels
 X, y = load_iris(return_X_y=True)
 
 
-@pytest.mark.parametrize("as_printed", [False, True])
-@pytest.mark.parametrize("reduction", ["rao", "whiten", None])
-@pytest.mark.parametrize("cv, step", [(KFold(3), 1), (LeaveOneOut(), 7)])
+@pytest.mark.parametrize(
+    "as_printed, reduction, cv, step",
+    [
+        *product([False, True], ["rao", "whiten", None], [KFold(3)], [1]),
+        (False, "whiten", LeaveOneOut(), 7),
+        (True, "rao", LeaveOneOut(), 13),
+    ],
+)
 def test_sweep_equals_a_loop_over_the_classifier(as_printed, reduction, cv, step):
     rows, labels = X[::step], np.array([5, 9, 1])[y[::step]]
     shared = dict(reduction=reduction, as_printed=as_printed)

@@ -1,5 +1,4 @@
 from functools import partial
-from itertools import product
 
 import numpy as np
 import pulp
@@ -19,15 +18,15 @@ tables = arrays(
 
 
 def brute_force(F):
-    choices = np.array(list(product(range(len(F)), repeat=F.shape[1])))
+    choices = np.indices([len(F)] * F.shape[1]).reshape(F.shape[1], -1).T
     correct = np.array([((choices == i) * F[i]).sum(axis=1) for i in range(len(F))]).T
     return max(zip((correct / np.maximum(F.sum(axis=1), 1)).min(axis=1), correct.sum(axis=1)))
 
 
-def check(F):
+def proven_scores(F):
     result = optimal_union(F)
     assert result.proven_optimal and result.assignment.shape == (F.shape[1],)
-    assert (result.critical_sensitivity, result.correct.sum()) == brute_force(F)
+    return result.critical_sensitivity, result.correct.sum()
 
 
 def test_scores_by_hand():
@@ -39,20 +38,21 @@ def test_scores_by_hand():
 
 @given(tables)
 def test_equals_brute_force(F):
-    check(F)
+    assert proven_scores(F) == brute_force(F)
 
 
 @pytest.mark.parametrize("shape", [(2, 13), (3, 9), (4, 8), (6, 6)])
-@pytest.mark.parametrize("route", ["listing", "knapsack or pruning", "solver"])
-def test_every_route_equals_brute_force(shape, route, monkeypatch):
-    if route != "listing":
-        monkeypatch.setattr(union, "MAX_CANDIDATES", 1)
-    if route == "solver":
-        monkeypatch.setattr(shortcuts, "MAX_CANDIDATES", 0)
-        monkeypatch.setattr(shortcuts, "MAX_KNAPSACK_ENTRIES", 0)
+def test_every_route_equals_brute_force(shape, monkeypatch):
     rng = np.random.default_rng(0)
-    for top in [2, 3, 5, 9, 40, 400] * 3:
-        check(rng.integers(top, size=shape) * (rng.random(shape) < 0.8))
+    tops = [2, 3, 5, 9, 40, 400] * 3
+    cases = [rng.integers(top, size=shape) * (rng.random(shape) < 0.8) for top in tops]
+    best = [brute_force(F) for F in cases]
+    assert [proven_scores(F) for F in cases] == best  # By listing.
+    monkeypatch.setattr(union, "MAX_CANDIDATES", 1)
+    assert [proven_scores(F) for F in cases] == best  # By the knapsack, or by pruning.
+    monkeypatch.setattr(shortcuts, "MAX_CANDIDATES", 0)
+    monkeypatch.setattr(shortcuts, "MAX_KNAPSACK_ENTRIES", 0)
+    assert [proven_scores(F) for F in cases] == best  # By the solver.
 
 
 @pytest.mark.parametrize("shape", [(2, 9), (3, 6), (4, 5)])

@@ -106,7 +106,7 @@ def test_only_the_printed_draw_misses_a_class():
 def test_memory_is_linear():
     X = np.random.default_rng(0).random((30_000, 2))
     tracemalloc.start()
-    NGLVQClassifier(max_iter=50).fit(X, X[:, 0] > 0.5)
+    NGLVQClassifier(max_iter=50, random_state=0).fit(X, X[:, 0] > 0.5)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(X) ** 2 / 20
@@ -115,7 +115,7 @@ def test_memory_is_linear():
 def test_memory_with_many_features_and_many_classes():
     X = np.random.default_rng(0).random((2000, 100))
     tracemalloc.start()
-    NGLVQClassifier(max_iter=200).fit(X, np.arange(2000) % 26)
+    NGLVQClassifier(max_iter=200, random_state=0).fit(X, np.arange(2000) % 26)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10 * X.nbytes
