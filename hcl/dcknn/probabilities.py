@@ -88,7 +88,7 @@ class Calibration:
     """
 
     voters: Voters
-    X: Array
+    X: Array  # Listed class by class, so that every fold numbers the classes alike.
     codes: Array
     groups: Array
     seed: int
@@ -115,7 +115,6 @@ class Calibration:
 
     def _refit(self, train: Array) -> Voters:
         """Voters from the samples ``train`` alone, with the same numbers of subgroups."""
-        train = train[np.argsort(self.codes[train], kind="stable")]  # To keep the class codes.
         X, counts = self.X[train], np.bincount(self.voters.owners)
         clustering = clone(self.voters.clustering)
         clustering.set_params(n_subgroups=counts, random_state=self.seed)

@@ -90,3 +90,11 @@ def test_confidence_falls_from_every_centre_to_the_border():
     model.fit(X, np.isin(corner, [1, 2]))
     assert (model.predict_proba(corners).max(axis=1) > 0.95).all()
     assert (model.predict_proba([[0, 2], [2, 0], [2, 4], [4, 2]]).max(axis=1) < 0.8).all()
+
+
+def test_the_names_of_the_classes_change_no_probability():
+    X, y = make_blobs(150, cluster_std=3, random_state=0)
+    model = DCKNNClassifier(n_subgroups=[1, 2, 3], random_state=0)
+    expected = model.fit(X, y).predict_proba(X)
+    model.set_params(n_subgroups=[3, 2, 1]).fit(X, 2 - y)
+    assert (model.predict_proba(X) == expected[:, ::-1]).all()

@@ -35,3 +35,9 @@ def test_tree_is_minimal_between_distant_blobs(features, min_samples):
     reach = squareform(np.maximum(D, np.maximum.outer(core, core)), checks=False)
     tree = DensityTree(Z, np.ones(len(Z), dtype=int), min_samples)
     assert np.allclose(np.sort(tree.steps[1:]), linkage(reach, "single")[:, 2])
+
+
+def test_clusters_are_numbered_as_they_first_appear():
+    Z = np.array([50, 0, 90, 20, 70, 21, 1, 51, 91, 35, 71.0])[:, None]
+    labels = DensityTree(Z, np.ones(len(Z), dtype=int), 2).labels(1.5)
+    assert labels.tolist() == [0, 1, 2, 3, 4, 3, 1, 0, 2, -1, 4]

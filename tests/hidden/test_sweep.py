@@ -87,3 +87,12 @@ def test_an_unproven_union_warns(monkeypatch):
     with pytest.warns(ConvergenceWarning, match="not proven"):
         model = HiddenClassClassifier(None, eps=0.05).fit(rows, np.arange(900) % 5)
     assert not model.union_.proven_optimal
+
+
+def test_a_setting_is_proven_only_if_every_fold_is(monkeypatch):
+    monkeypatch.setattr(levels, "MAX_VARIABLES", 0)
+    samples, labels = np.random.default_rng(0).normal(size=(900, 2)), np.arange(900) % 5
+    easy, hard = ((np.arange(size), np.arange(100)) for size in (20, 900))
+    for folds, is_proven in ([easy], True), ([easy, hard], False):
+        sweep = epsilon_sweep(samples, labels, [0.05, 0.8], reduction=None, cv=folds)
+        assert sweep["proven_optimal"].tolist() == [is_proven, True]
