@@ -1,10 +1,14 @@
 """What Soft NGLVQ sees of a table: soft granules, linear terms and indicators."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
+from hcl._scaling import RankScaler, ranges
 from hcl._validation import Array
 from hcl.beyond.columns import Column
-from hcl.beyond.coordinates import SCALERS
+from hcl.nglvq.granules import min_max
 
 N_REFERENCE = 8  # The reference values of each numeric column.
 # The larger a function is, the smaller its weight can be, and the less the ridge holds it back.
@@ -29,7 +33,12 @@ class Basis:
         self.column, self.delta, self.size = column, delta, len(column.levels)
         if not len(column.quantiles):
             return
-        self._scale = SCALERS[scaling](column.quantiles[:, None])
+        quantiles = column.quantiles[:, None]
+        if scaling == "rank":
+            self._scale: Any = RankScaler(quantiles)
+        else:
+            low, span = ranges(quantiles)
+            self._scale = partial(min_max, low=low, span=span)
         can_bend = len(np.unique(column.quantiles)) > 2
         self._slope = LINE if can_bend else 1.0
         # Evenly spaced, since the quantiles of a column that is nearly constant would coincide.

@@ -36,9 +36,9 @@ def fit_log_weights(scores: Array, codes: Array, weights: Array) -> Array:
     spread = max(spread, LEAST_SPREAD * np.average(np.abs(margins), weights=weights))
     if spread == 0:
         spread = 1.0
-    # Like a kernel density estimate, smooth less when there are more samples.
+    # As in Silverman's rule for a kernel density estimate, the width falls as n ** (-1 / 5).
     width = BANDWIDTH * np.mean(np.maximum(sizes, 1) ** -0.2)
-    free = own.any(axis=0)
+    is_present = own.any(axis=0)
 
     def loss(b: Array, start: Array) -> tuple[float, Array]:
         decisions = softmax((scores / spread + b) / width, axis=1)
@@ -47,12 +47,13 @@ def fit_log_weights(scores: Array, codes: Array, weights: Array) -> Array:
         slope = (influence * decisions[own]) @ (decisions - own) / width
         shift = b - start
         value = SOFTNESS * logsumexp(-recalls / SOFTNESS) + RIDGE * shift @ shift
-        return value, free * slope + 2 * RIDGE * shift
+        return value, np.where(is_present, slope, 0) + 2 * RIDGE * shift
 
     # A class that is never predicted has no gradient, so also start from offsets that
     # cancel the scores' bias.
     bias = np.average(scores, axis=0, weights=balanced)
-    starts = np.zeros(len(bias)), free * (bias[free].mean() - bias) / spread
+    unbiased = np.where(is_present, bias[is_present].mean() - bias, 0) / spread
+    starts = np.zeros(len(bias)), unbiased
     results = [minimize(loss, b, args=(b,), jac=True, method="L-BFGS-B") for b in starts]
     return spread * min(results, key=lambda result: result.fun).x
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from hcl._validation import Array
@@ -18,18 +20,7 @@ NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}  # In pandas
 N_QUANTILES = 500  # A numeric column's distribution is summarised by this many.
 
 
-def split_columns(estimator: Any, X: Any, reset: bool) -> list[Any]:
-    """The columns of any table. Their number and names are recorded if ``reset``, or checked."""
-    if isinstance(X, pd.DataFrame) and X.size:
-        columns = [column for _, column in X.items()]
-    else:
-        dtype = object if isinstance(X, list | tuple) else None  # Or numbers would become text.
-        columns = list(check_array(X, dtype=dtype, ensure_all_finite=False, estimator=estimator).T)
-    validate_data(estimator, X, reset=reset, skip_check_array=True)
-    return columns
-
-
-def find_categories(column: Any) -> list[Any] | None:
+def _find_categories(column: Any) -> list[Any] | None:
     """A column's sorted categories, or None if it holds numbers."""
     if pd.api.types.infer_dtype(column) in NUMBERS and not pd.isna(column).all():
         return None
@@ -67,12 +58,16 @@ def read_table(estimator: Any, X: Any, reset: bool = False) -> Array:
     """``X`` as a coded array. With ``reset``, it is the training table and sets ``categories_``."""
     if not reset:
         check_is_fitted(estimator)
-    columns = split_columns(estimator, X, reset)
+    if isinstance(X, pd.DataFrame) and X.size:
+        columns = [column for _, column in X.items()]
+    else:
+        dtype = object if isinstance(X, list | tuple) else None  # Or numbers would become text.
+        columns = list(check_array(X, dtype=dtype, ensure_all_finite=False, estimator=estimator).T)
+    validate_data(estimator, X, reset=reset, skip_check_array=True)  # Their number and names.
     if reset:
-        estimator.categories_ = [find_categories(column) for column in columns]
-    return np.array(
-        list(map(_code_column, columns, estimator.categories_, column_names(estimator)))
-    ).T
+        estimator.categories_ = [_find_categories(column) for column in columns]
+    coded = map(_code_column, columns, estimator.categories_, column_names(estimator))
+    return np.array(list(coded)).T
 
 
 class Column:
@@ -139,10 +134,15 @@ def number_names(columns: list[Column], names: list[str]) -> list[str]:
     return result
 
 
-class TableInputMixin:
-    """Tells scikit-learn that an estimator accepts missing values."""
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """The base of the classifiers that use `read_table` and define ``predict_proba``."""
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The most probable class."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags

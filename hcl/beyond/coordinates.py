@@ -1,34 +1,19 @@
 """The coordinates that Soft DC-KNN sees: scaled features, and Rao's discriminants of them."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.linear_model import Ridge
 
 from hcl._labels import inner_folds
 from hcl._scaling import RankScaler, Scaler, ranges
 from hcl._validation import Array
+from hcl.beyond.columns import as_numbers
 from hcl.beyond.weighted_samples import WeightedSamples
 from hcl.hidden.reduction import choose_ridge, rao_directions
-from hcl.nglvq.granules import min_max
 
-# With fewer samples per feature than these, the ridge on the features' parameters grows,
-SHRINK_BELOW = 25
-CROSS_FIT_BELOW = 5  # and Rao's coordinates of the training samples are cross-fitted.
+SHRINK_BELOW = 25  # With fewer samples per feature, the ridge on the features' parameters grows.
+CROSS_FIT_BELOW = 5  # With fewer samples per feature, Rao's coordinates are cross-fitted.
 FOLDS = 5
-
-
-class MinMaxScaler:
-    """Maps each column into [0, 1] by the NGLVQ paper's Eq. 16."""
-
-    def __init__(self, X: Array) -> None:
-        self._low, self._span = ranges(X)
-
-    def __call__(self, X: Array) -> Array:
-        return min_max(X, self._low, self._span)
-
-
-SCALERS: dict[str, Any] = {"rank": RankScaler, "minmax": MinMaxScaler, "standard": Scaler}
+RANK_TOLERANCE = 1e-6  # A singular value below this proportion of the largest is rounding error.
 
 
 def cross_fitted(
@@ -46,8 +31,8 @@ def cross_fitted(
         slopes = Ridge(ridge).fit(X[train], indicators[train]).coef_
         return (X[test] - X[train].mean(axis=0)) @ np.atleast_2d(slopes).T
 
-    everything = slice(None)
-    combinations = np.linalg.lstsq(predictions(everything, everything), rao, rcond=1e-6)[0]
+    in_sample = predictions(slice(None), slice(None))
+    combinations = np.linalg.lstsq(in_sample, rao, rcond=RANK_TOLERANCE)[0]
     held_out = rao.copy()
     for train, test in folds:
         held_out[test] = predictions(train, test) @ combinations
@@ -70,8 +55,9 @@ class Coordinates:
     """
 
     def __init__(self, samples: WeightedSamples, rao: bool, scaling: str, seed: int) -> None:
-        self._scale = SCALERS[scaling](samples.X)
-        scaled = self._scale(samples.X)
+        X = as_numbers(samples.columns, samples.X)
+        self._scale = RankScaler(X) if scaling == "rank" else Scaler(X)
+        scaled = self._scale(X)
         n_features = np.count_nonzero(ranges(scaled)[1])
         n_samples = _independent_labels(samples)
         self.ridge_factor = max(1.0, SHRINK_BELOW * n_features / n_samples)
@@ -85,13 +71,16 @@ class Coordinates:
         self._directions = rao_directions(centred, samples.codes, ridge)
         projected = centred @ self._directions
         if n_samples < CROSS_FIT_BELOW * n_features:
+            rng = np.random.RandomState(seed)
+            folds = list(inner_folds(samples.codes, FOLDS, rng, samples.subjects))
+            if samples.subjects is None:  # Holding out one copy of a sample would leave another.
+                folds = [(train, test[samples.counts[test] < 2]) for train, test in folds]
             standardised = centred * Scaler(centred).factor
-            folds = _folds(samples, seed)
             projected = cross_fitted(standardised, samples.codes, projected, ridge, folds)
         self.training = scaled, projected
 
     def __call__(self, X: Array) -> tuple[Array, Array]:
-        """Both kinds of coordinate for new samples."""
+        """Both kinds of coordinate for new samples, as `as_numbers` gives them."""
         scaled = self._scale(X)
         return scaled, (scaled - self._centre) @ self._directions
 
@@ -104,12 +93,3 @@ def _independent_labels(samples: WeightedSamples) -> float:
     _, first, subject = np.unique(samples.subjects, return_index=True, return_inverse=True)
     is_mixed = np.bincount(subject, samples.codes != samples.codes[first][subject]) > 0
     return np.where(is_mixed, np.bincount(subject, copies), 1).sum()
-
-
-def _folds(samples: WeightedSamples, seed: int) -> list[tuple[Array, Array]]:
-    """Folds that keep subjects together. Without subjects, a repeated sample is never held out."""
-    folds = inner_folds(samples.codes, FOLDS, np.random.RandomState(seed), samples.subjects)
-    if samples.subjects is not None:
-        return list(folds)
-    # Holding out one copy would leave another, and so the same directions.
-    return [(train, test[samples.counts[test] < 2]) for train, test in folds]

@@ -3,19 +3,18 @@
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier
 
 from hcl._scaling import Scaler
 from hcl._validation import Array
-from hcl.beyond.columns import TableInputMixin, as_numbers, read_table
+from hcl.beyond.columns import TableClassifier, as_numbers, read_table
 from hcl.beyond.soft_granules import SoftNGLVQClassifier
 from hcl.beyond.weighted_samples import read_weighted_samples
 
 N_TREES = 20  # Few, because tuning fits the committee six times.
 
 
-class SoftCommittee(TableInputMixin, ClassifierMixin, BaseEstimator):
+class SoftCommittee(TableClassifier):
     """The mean probabilities of Soft NGLVQ and a few extra trees, which err in different ways."""
 
     __metadata_request__fit = {"sample_weight": True, "groups": True}
@@ -32,21 +31,19 @@ class SoftCommittee(TableInputMixin, ClassifierMixin, BaseEstimator):
         groups: ArrayLike | None = None,
     ) -> Self:
         self.soft_nglvq_ = SoftNGLVQClassifier(**self.get_params()).fit(X, y, sample_weight, groups)
-        samples = read_weighted_samples(self, X, y, sample_weight).as_numbers()
+        samples = read_weighted_samples(self, X, y, sample_weight)
         self._numbering, self.classes_ = samples.numbering, samples.numbering.classes
         # Trees work in single precision, so they need scaled features. They see class codes, so
         # that the classes' names change nothing.
-        self._columns, self._scale = samples.columns, Scaler(samples.X)
+        numbers = as_numbers(samples.columns, samples.X)
+        self._columns, self._scale = samples.columns, Scaler(numbers)
         trees = ExtraTreesClassifier(N_TREES, min_samples_leaf=2, random_state=self.random_state)
-        self.trees_ = trees.fit(self._scale(samples.X), samples.codes, samples.weights)
+        self.trees_ = trees.fit(self._scale(numbers), samples.codes, samples.weights)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
         coded = read_table(self, X)
         by_trees = self.trees_.predict_proba(self._scale(as_numbers(self._columns, coded)))
-        mean = (by_trees + self._numbering.to_code_order(self.soft_nglvq_.predict_proba(X), 1)) / 2
+        by_curves = self._numbering.to_code_order(self.soft_nglvq_.predict_proba(X), axis=1)
+        mean = (by_trees + by_curves) / 2
         return self._numbering.probabilities(mean, mean.argmax(axis=1))
-
-    def predict(self, X: ArrayLike) -> Array:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hcl._kmeans import kmeans
 from hcl._validation import Array
 from hcl.beyond.optimiser import descend_with_curvature
+from hcl.beyond.subgroups import class_of_subgroups, split_classes
 
 LEAST_SCORE = -60  # Below the best. A lower one would underflow in single precision.
 LEAST_UNCERTAINTY = 0.01  # Keeps the estimated curvature above 0 where the classes are separable.
@@ -47,9 +47,10 @@ def loss_and_gradient(
     residuals = np.subtract(exponentials, own_exponentials, out=exponentials)
 
     w = parameters[..., :-1]
-    pulls = ridge * (w if pooling is None else w - pooling @ w)
-    loss = np.sum(weights * np.log(total / own_total), dtype=float) + np.vdot(w, pulls) / 2
-    by_w = (residuals.reshape(-1, len(granules)) @ granules).reshape(w.shape) + pulls
+    ridge_gradient = ridge * (w if pooling is None else w - pooling @ w)
+    cross_entropy = np.sum(weights * np.log(total / own_total), dtype=float)
+    loss = cross_entropy + np.vdot(w, ridge_gradient) / 2
+    by_w = (residuals.reshape(-1, len(granules)) @ granules).reshape(w.shape) + ridge_gradient
     return loss, np.concatenate([by_w, residuals.sum(axis=-1, keepdims=True)], axis=-1)
 
 
@@ -73,9 +74,8 @@ class Trainer:
         self.granules, self.codes, self.weights = granules, codes, weights.astype(np.float32)
         typical = self.weights.mean(axis=0)
         # The weighted sum of squares of what each parameter multiplies. For the bias that is 1.
-        self.scatter = np.append(
-            np.einsum("i,ij,ij->j", typical, granules, granules), typical.sum()
-        )
+        of_functions = np.einsum("i,ij,ij->j", typical, granules, granules)
+        self.scatter = np.append(of_functions, typical.sum())
 
     def mean_loss(self, prototypes: Prototypes, weights: Array) -> float:
         """The mean cross-entropy, under any ``weights[model, sample]``."""
@@ -102,31 +102,23 @@ class Trainer:
         # prototypes, the class's weights with the least penalty are their sum divided by k + 1.
         same_class = classes[:, None] == classes
         sizes = same_class.sum(axis=1)
-        pooling = (same_class * (sizes > 1) / (sizes + 1)).astype(np.float32)
+        pooling = np.where(same_class & (sizes > 1), 1 / (sizes + 1), 0).astype(np.float32)
         # The cross-entropy's curvature is the scatter times p (1 - p), which the loss approximates.
         uncertainty = max(self.mean_loss(start, self.weights), LEAST_UNCERTAINTY) / len(classes)
         curvature = uncertainty * self.scatter + np.append(ridges, np.mean(ridge))
         curvature = np.where(curvature > 0, curvature, 1).astype(np.float32)
 
-        def objective(parameters: Array) -> tuple[float, Array]:
-            return loss_and_gradient(
-                parameters, self.granules, is_own, self.weights, ridges, pooling
-            )
+        def objective(trial: Array) -> tuple[float, Array]:
+            return loss_and_gradient(trial, self.granules, is_own, self.weights, ridges, pooling)
 
         best, n_steps = descend_with_curvature(objective, start.parameters, curvature, max_iter)
         return Prototypes(classes, best, n_steps)
 
     def split(self, additive: Prototypes, counts: Array, ridge: float, seed: int) -> Prototypes:
         """Copy each class's prototype for its k-means subgroups, and train the copies on those."""
-        rng = np.random.default_rng(seed)
-        subgroups = np.empty(len(self.codes), dtype=int)
-        classes: list[int] = []
-        for code, count in enumerate(counts):
-            members = self.codes == code
-            labels, centres = kmeans(self.granules[members].astype(float), count, rng)
-            subgroups[members] = len(classes) + labels
-            classes += [code] * len(centres)
+        subgroups = split_classes(self.granules.astype(float), self.codes, counts, seed, min_size=1)
+        classes = class_of_subgroups(subgroups, self.codes)
         parameters = additive.parameters[:, classes]
         parameters[..., -1] += np.log(np.bincount(subgroups) / np.bincount(self.codes)[classes])
         own = np.arange(len(classes))[:, None] == subgroups
-        return self.train(Prototypes(np.array(classes), parameters), ridge, SPLIT_STEPS, own)
+        return self.train(Prototypes(classes, parameters), ridge, SPLIT_STEPS, own)

@@ -12,21 +12,20 @@ from hcl.beyond.likelihood import Prototypes, Trainer
 from hcl.beyond.weighted_samples import WeightedSamples, held_out_weights
 
 FOLDS = 3
-ONE_FOLD_ABOVE = (
-    6000  # Samples times classes. One fold then holds out enough, in a third of the time.
-)
+ONE_FOLD_ABOVE = 6000  # Samples times classes. One fold then holds out enough, and is quicker.
 MAX_SAMPLES, SAMPLES_PER_CLASS = 4000, 100  # With more, we choose on a stratified subsample.
 MAX_AXES = 1500  # With more samples and more functions, principal axes cost more than they save.
 LEAST_SCATTER = 0.02  # Along an axis with less, no sample differs noticeably from the mean.
 
 RIDGE_STEP, N_RIDGES = 10**0.5, 10
+ROUNDING_MARGIN = 1.01  # So that a ridge times RIDGE_STEP is not just below the next ridge.
 # The strongest ridges for one prototype per class and for several, as multiples of the granular
-# vectors' total variance. Under a stronger one, the prototypes of a class would not part.
+# vectors' total variance. Under a stronger one, the prototypes of a class would stay equal.
 STRONGEST, STRONGEST_FOR_SUBGROUPS = 10, 1
 LEAST_VARIANCE = 0.1
 ADDITIVE_STEPS, SUBGROUP_STEPS = 5, 12  # Of L-BFGS, at each ridge.
-RIDGE_GAIN = 0.001  # We weaken the ridge while the held-out loss falls by this proportion,
-PATIENCE = 3  # and while so many more such falls would beat the model with fewer prototypes.
+RIDGE_GAIN = 0.001  # We weaken the ridge while the held-out loss falls by this proportion.
+PATIENCE = 3  # We stop if so many more such falls would not beat the model with fewer prototypes.
 
 COUNTS = 6, 16  # The numbers of prototypes per class that are tried after one.
 MAX_PROTOTYPES = 40  # Roughly, in all classes together, since the time grows in proportion.
@@ -99,7 +98,8 @@ class Search:
         self, additive: Prototypes, best: Candidate, counts: Array, ridges: Array, seed: int
     ) -> Candidate:
         """The best candidate with these ``counts``, from a ridge one step above the ``best`` so far."""
-        strongest = min(1.01 * RIDGE_STEP * best.ridge, STRONGEST_FOR_SUBGROUPS * self.ridge_unit)
+        one_step_above = ROUNDING_MARGIN * RIDGE_STEP * best.ridge
+        strongest = min(one_step_above, STRONGEST_FOR_SUBGROUPS * self.ridge_unit)
         ridges = ridges[ridges <= max(strongest, ridges[-1])]
         start = self.trainer.split(additive, counts, ridges[0], seed)
         return self.best_ridge(start, ridges, SUBGROUP_STEPS, best.loss)
@@ -133,16 +133,15 @@ def choose(
     best = additive = search.best_ridge(search.trainer.start(), ridges, ADDITIVE_STEPS)
 
     seed = draw_seed(rng)
-    most = np.maximum(np.bincount(samples.codes[some]) // SAMPLES_PER_SUBGROUP, 1)
     trials = [counts]
     if counts is None:
         affordable = max(round(MAX_PROTOTYPES / n_classes), 1)
-        trials = [np.minimum(min(count, affordable), most) for count in COUNTS]
+        most = np.clip(np.bincount(samples.codes[some]) // SAMPLES_PER_SUBGROUP, 1, affordable)
+        trials = [np.minimum(count, most) for count in COUNTS]
     for trial in progress(trials, "subgroups", verbose):
         growth = trial.sum() / len(best.prototypes.classes)
-        if growth == 1 or (
-            counts is None and (growth < LEAST_GROWTH or best.loss < NEARLY_PERFECT)
-        ):
+        is_promising = growth >= LEAST_GROWTH and best.loss >= NEARLY_PERFECT
+        if growth == 1 or (counts is None and not is_promising):
             break
         candidate = search.with_subgroups(additive.prototypes, best, trial, ridges, seed)
         if counts is None and candidate.loss >= best.loss - SUBGROUP_GAIN:

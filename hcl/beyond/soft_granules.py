@@ -1,18 +1,18 @@
 """Granule prototypes that are trained by likelihood."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import entr, logsumexp, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from hcl._validation import Array, Seed, check_choice, check_count, check_number
 from hcl.beyond.basis import Basis, granular_vectors, soft_granules
-from hcl.beyond.columns import TableInputMixin, column_names, read_table
+from hcl.beyond.columns import TableClassifier, column_names, read_table
 from hcl.beyond.likelihood import Trainer, loss_and_gradient
 from hcl.beyond.optimiser import one_thread
 from hcl.beyond.selection import choose, relevances
@@ -27,7 +27,7 @@ def _is_auto(setting: Any) -> bool:
     return isinstance(setting, str) and setting == "auto"
 
 
-class SoftNGLVQClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
+class SoftNGLVQClassifier(TableClassifier):
     """NGLVQ's prototypes, trained as robust soft LVQ trains its own. This method is ours.
 
     Each prototype scores a sample by a sum of curves, one per column. A softmax turns the scores
@@ -162,9 +162,8 @@ class SoftNGLVQClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
         self._classes, self.n_iter_ = fitted.classes, fitted.n_steps
         self.prototype_labels_ = self._numbering.decode(self._classes)
         self.prototypes_per_class_ = self._numbering.to_sorted_order(np.bincount(self._classes))
-        sizes = samples.counts @ self._responsibilities(
-            granules @ w.T + self._biases, samples.codes
-        )
+        scores = granules @ w.T + self._biases
+        sizes = samples.counts @ self._responsibilities(scores, samples.codes)
         self.prototype_proportions_ = sizes / np.bincount(self._classes, sizes)[self._classes]
         return self
 
@@ -175,9 +174,12 @@ class SoftNGLVQClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
         """
         return self._weights[column] @ self._bases[column](np.asarray(values, dtype=float))
 
+    def _curves_at(self, coded: Array) -> Iterator[Array]:
+        """For each column in turn, its `column_scores` at the samples' values."""
+        return (self.column_scores(column, values) for column, values in enumerate(coded.T))
+
     def _scores(self, coded: Array) -> Array:
-        curves = (self.column_scores(column, values) for column, values in enumerate(coded.T))
-        return sum(curves, self._biases[:, None]).T
+        return sum(self._curves_at(coded), start=self._biases[:, None]).T
 
     def _responsibilities(self, scores: Array, codes: Array) -> Array:
         """``[sample, prototype]``: the softmax within the class that ``codes`` gives each sample."""
@@ -189,17 +191,15 @@ class SoftNGLVQClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         values = np.full((self.n_features_in_, N_CURVE_VALUES), np.nan)
         levels = np.linspace(0, 1, N_CURVE_VALUES)
-        for row, basis in zip(values, self._bases):
-            if len(basis.column.quantiles):
-                row[:] = np.quantile(basis.column.quantiles, levels, method="nearest")
+        for row, column in zip(values, self.columns_):
+            if len(column.quantiles):
+                row[:] = np.quantile(column.quantiles, levels, method="nearest")
         return values
 
     @property
     def curves_(self) -> Array:
         """The curves as ``[prototype, column, value in feature_values_]``."""
-        return np.stack(
-            [self.column_scores(*pair) for pair in enumerate(self.feature_values_)], axis=1
-        )
+        return np.stack(list(self._curves_at(self.feature_values_.T)), axis=1)
 
     @property
     def feature_importances_(self) -> Array:
@@ -210,7 +210,8 @@ class SoftNGLVQClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
         for position, column in enumerate(self.columns_):
             values, proportions = column.distribution()
             curves = self.column_scores(position, values)
-            spreads[position] = np.sqrt(sizes @ (curves - sizes @ curves) ** 2 @ proportions)
+            deviations = curves - sizes @ curves
+            spreads[position] = np.sqrt(sizes @ deviations**2 @ proportions)
         return spreads / spreads.sum() if spreads.any() else spreads
 
     def prototype_scores(self, X: ArrayLike) -> Array:
@@ -222,11 +223,6 @@ class SoftNGLVQClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
         by_prototype = softmax(self.prototype_scores(X), axis=1)
         by_class = by_prototype @ np.eye(len(self.classes_))[self._classes]
         return self._numbering.probabilities(by_class, by_class.argmax(axis=1))
-
-    def predict(self, X: ArrayLike) -> Array:
-        """The most probable class."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def explain(self, X: ArrayLike) -> pd.DataFrame:
         """Split each prediction into one term per column of ``X``, and a ``baseline``.
@@ -240,13 +236,12 @@ class SoftNGLVQClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
         """
         coded = read_table(self, X)
         scores = self._scores(coded)
-        by_class = [
-            logsumexp(scores[:, self._classes == c], axis=1) for c in range(len(self.classes_))
-        ]
+        codes = range(len(self.classes_))
+        by_class = [logsumexp(scores[:, self._classes == code], axis=1) for code in codes]
         first, second = np.argsort(-np.array(by_class), axis=0, kind="stable")[:2]
         ours, theirs = self._responsibilities(scores, first), self._responsibilities(scores, second)
         contrast = ours - theirs
-        terms = [np.vecdot(contrast, self.column_scores(*pair).T) for pair in enumerate(coded.T)]
+        terms = [np.vecdot(contrast, curves.T) for curves in self._curves_at(coded)]
         baseline = contrast @ self._biases + (entr(ours) - entr(theirs)).sum(axis=1)
 
         names, index = column_names(self), None

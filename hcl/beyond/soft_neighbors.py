@@ -5,25 +5,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 
-from hcl._kmeans import kmeans
 from hcl._scaling import Scaler
-from hcl._validation import (
-    Array,
-    Seed,
-    check_choice,
-    check_count,
-    check_number,
-    draw_seed,
-)
-from hcl.beyond.columns import TableInputMixin, as_numbers, column_names, number_names, read_table
+from hcl._validation import Array, Seed, check_choice, check_count, check_number, draw_seed
+from hcl.beyond.columns import TableClassifier, as_numbers, column_names, number_names, read_table
 from hcl.beyond.coordinates import Coordinates
 from hcl.beyond.optimiser import descend
+from hcl.beyond.subgroups import class_of_subgroups, split_classes
 from hcl.beyond.weighted_samples import WeightedSamples, read_weighted_samples
 from hcl.dcknn.neighbors import NeighborIndex
-from hcl.dcknn.subgroups import number_across_classes
 
 LABEL_NOISE = 0.01  # The chance of a wrong label. It bounds the loss of any one sample.
 START, RAO_START = 4, 5  # The weights' sum at the start, and how much more Rao's coordinates get.
@@ -46,28 +37,16 @@ def vote_loss(
     powers = np.hstack([queries**2, -2 * queries, np.ones_like(queries[:, :1])])
     factors = np.column_stack([weights, weights * voters, np.vecdot(weights, voters**2)])
     distances = np.where(votes > 0, powers @ factors.T, np.inf)
-    proportions = votes * np.exp(
-        -np.minimum(distances - distances.min(axis=1)[:, None], LARGEST_GAP)
-    )
+    distances -= distances.min(axis=1, keepdims=True)
+    proportions = votes * np.exp(-np.minimum(distances, LARGEST_GAP))
     proportions /= proportions.sum(axis=1, keepdims=True)
     correct = np.vecdot(proportions, agree)
     # A longer distance costs likelihood if the voter agrees, and gains it if not.
-    slopes = (
-        proportions
-        * (agree - correct[:, None])
-        * (query_weights / (correct + LABEL_NOISE))[:, None]
-    )
+    per_query = query_weights / (correct + LABEL_NOISE)
+    slopes = proportions * (agree - correct[:, None]) * per_query[:, None]
     squares, linear, ones = np.split(slopes.T @ powers, [voters.shape[1], -1], axis=1)
     loss = -query_weights.astype(float) @ np.log(correct + LABEL_NOISE)
     return loss, squares + linear * voters + ones * voters**2
-
-
-def leave_one_out(samples: WeightedSamples, queries: Array, voters: Array) -> Array:
-    """``[query, voter]``: the samples' weights, less one copy of the query, or its subject."""
-    counts = np.maximum(samples.counts[voters] - (queries[:, None] == voters), 0)
-    if samples.subjects is not None:
-        counts *= samples.subjects[queries, None] != samples.subjects[voters]
-    return counts * samples.class_weights[voters]
 
 
 def _leave_one_out_problem(
@@ -77,7 +56,11 @@ def _leave_one_out_problem(
     shuffled = np.random.default_rng(seed).permutation(len(points))
     queries = shuffled[: max(QUERIES, QUERIES_PER_CLASS * len(samples.numbering.classes))]
     voters = shuffled[:VOTERS]
-    votes = leave_one_out(samples, queries, voters).astype(np.float32)
+    # One copy of the query does not vote on it, and nor does any sample of its subject.
+    counts = np.maximum(samples.counts[voters] - (queries[:, None] == voters), 0)
+    if samples.subjects is not None:
+        counts[samples.subjects[queries, None] == samples.subjects[voters]] = 0
+    votes = (counts * samples.class_weights[voters]).astype(np.float32)
     has_voters = votes.any(axis=1)
     queries, votes = queries[has_voters], votes[has_voters]
     agree = samples.codes[queries, None] == samples.codes[voters]
@@ -85,7 +68,7 @@ def _leave_one_out_problem(
     return voters, [argument.astype(np.float32, copy=False) for argument in arguments]
 
 
-class SoftDCKNNClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
+class SoftDCKNNClassifier(TableClassifier):
     """DC-KNN's weights, learnt as neighbourhood components analysis learns its own. This is ours.
 
     A training sample votes with the strength ``exp(-distance)``, under its subgroup's weights.
@@ -188,7 +171,7 @@ class SoftDCKNNClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
         check_choice("rao", self.rao, False, True)
         check_choice("scaling", self.scaling, "rank", "standard")
         check_count("max_iter", self.max_iter)
-        samples = read_weighted_samples(self, X, y, sample_weight, groups).as_numbers()
+        samples = read_weighted_samples(self, X, y, sample_weight, groups)
         self._samples, self.columns_ = samples, samples.columns
         self.weight_names_ = number_names(samples.columns, column_names(self))
         self.classes_ = samples.numbering.classes
@@ -199,13 +182,12 @@ class SoftDCKNNClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
         points = self._standardise(coordinates)
 
         counts = samples.numbering.counts("n_subgroups", self.n_subgroups)
-        rng = np.random.default_rng(seed)
-        partition = [kmeans(points[samples.codes == c], n, rng)[0] for c, n in enumerate(counts)]
-        subgroups, owners = number_across_classes(partition, samples.codes)
+        subgroups = split_classes(points, samples.codes, counts, seed, min_size=1)
+        owners = class_of_subgroups(subgroups, samples.codes)
         self.subgroup_classes_ = samples.numbering.decode(owners)
 
         weights = self._learn(points, subgroups, seed)
-        self.weights_, self.rao_weights_ = np.hsplit(weights, [samples.X.shape[1]])
+        self.weights_, self.rao_weights_ = np.hsplit(weights, [len(self.weight_names_)])
         self._index = NeighborIndex(points, subgroups, weights, min(self.n_neighbors, len(points)))
         return self
 
@@ -230,7 +212,8 @@ class SoftDCKNNClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
             loss, by_voter = vote_loss(weights[subgroups[voters]].astype(np.float32), *loss_data)
             by_log = (members.T @ by_voter) * weights
             by_part = shrinkage * by_log
-            gradient = np.r_[by_log.sum(), by_part.sum(axis=0), deviation * by_part.ravel()]
+            by_a, by_u, by_v = by_log.sum(), by_part.sum(axis=0), deviation * by_part
+            gradient = np.r_[by_a, by_u, by_v.ravel()]
             ridges = np.full(len(parameters), float(self.alpha))
             ridges[0] = sharpening_ridge if parameters[0] > 0 else 0
             return loss + ridges @ parameters**2 / 2, gradient + ridges * parameters
@@ -264,12 +247,6 @@ class SoftDCKNNClassifier(TableInputMixin, ClassifierMixin, BaseEstimator):
         """Each class's proportion of the vote. One per cent is spread evenly, so that none is 0."""
         _, found, proportions = self._vote(X)
         by_class = np.full((len(found), len(self.classes_)), LABEL_NOISE / len(self.classes_))
-        np.add.at(
-            by_class, (np.arange(len(found))[:, None], self._samples.codes[found]), proportions
-        )
+        queries = np.arange(len(found))[:, None]
+        np.add.at(by_class, (queries, self._samples.codes[found]), proportions)
         return self._samples.numbering.probabilities(by_class, by_class.argmax(axis=1))
-
-    def predict(self, X: ArrayLike) -> Array:
-        """The most probable class."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]

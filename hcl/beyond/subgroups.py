@@ -1,19 +1,16 @@
 """Class decomposition: any classifier, trained on the subgroups that k-means finds in each class."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, is_classifier
+from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,7 +19,7 @@ from hcl._labels import inner_folds, inner_groups, number_classes
 from hcl._progress import progress
 from hcl._scaling import Scaler
 from hcl._validation import Array, Seed, check_choice, draw_seed, read_samples, seeded_clone
-from hcl.beyond.wrapping import decision_scores, fit_keywords, take_samples
+from hcl.beyond.wrapping import Wrapper, decision_scores, settings_named, take_params, take_samples
 from hcl.preprocessing import preprocessor
 
 CANDIDATES = (1, 2, 4, 8, 16)  # The numbers of subgroups per class that "auto" tries.
@@ -33,14 +30,18 @@ MIN_SIZE = 5  # So that a classifier can estimate a subgroup's spread, or split 
 STANDARD_ERRORS = 1.5
 
 
-def split_classes(X: Array, codes: Array, counts: Array, seed: int) -> Array:
+def split_classes(
+    X: Array, codes: Array, counts: Array, seed: int, min_size: int = MIN_SIZE
+) -> Array:
     """Each sample's subgroup, numbered class by class. Class ``c`` gets at most ``counts[c]``."""
     rng, subgroups = np.random.default_rng(seed), np.full(len(X), -1)
     for code, count in enumerate(counts):
         members = X[codes == code]
-        labels, centres = kmeans(members, max(1, min(count, len(members) // MIN_SIZE)), rng)
-        while len(centres) > 1 and (sizes := np.bincount(labels)).min() < MIN_SIZE:
-            labels, centres = refine(members, np.delete(centres, sizes.argmin(), axis=0))
+        most = max(len(members) // min_size, 1)
+        labels, centres = kmeans(members, min(count, most), rng)
+        while len(centres) > 1 and np.bincount(labels).min() < min_size:
+            smallest = np.bincount(labels).argmin()
+            labels, centres = refine(members, np.delete(centres, smallest, axis=0))
         subgroups[codes == code] = subgroups.max() + 1 + labels
     return subgroups
 
@@ -72,15 +73,16 @@ def is_clear_gain(gains: Array, groups: Array) -> bool:
     return bool(by_group.sum() > STANDARD_ERRORS * np.sqrt(np.square(by_group).sum()))
 
 
-def _wrapped_has(method: str) -> Callable[[Any], bool]:
-    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+def _has_probabilities(wrapper: Any) -> bool:
+    return hasattr(getattr(wrapper, "estimator_", wrapper.estimator), "predict_proba")
 
 
-def _has_only_scores(self: Any) -> bool:
-    return _wrapped_has("decision_function")(self) and not _wrapped_has("predict_proba")(self)
+def _has_only_scores(wrapper: Any) -> bool:
+    model = getattr(wrapper, "estimator_", wrapper.estimator)
+    return hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
 
 
-class SubgroupClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class SubgroupClassifier(Wrapper):
     """Clusters each class, trains a classifier on the subgroups, and adds up their probabilities.
 
     This is class decomposition. It helps a rigid classifier, such as a linear one, where a class
@@ -166,15 +168,25 @@ class SubgroupClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         coordinates, everyone = self._coordinates(samples, table), np.arange(len(codes))
         together = inner_groups(coordinates, groups, everyone)
         seed = draw_seed(check_random_state(self.random_state))
-        fit = partial(self._fit_on, samples, coordinates, codes, self._route(groups, params), seed)
+        params = self._route(params, groups=groups)
+
+        def fit_on(train: Array, n_subgroups: Any) -> tuple[Any, Array]:
+            """A model of the subgroups among the ``train`` samples, and those samples' subgroups."""
+            counts = self._numbering.counts("n_subgroups", n_subgroups)
+            subgroups = split_classes(coordinates[train], codes[train], counts, seed)
+            model = seeded_clone(self.estimator, seed)
+            model.set_params(**self._per_subgroup(subgroups, codes[train]))
+            own_params = take_params(params, train, len(codes))
+            model.fit(take_samples(samples, train), subgroups, **own_params)
+            return model, subgroups
 
         choices = [self.n_subgroups]
         if isinstance(self.n_subgroups, str):
             check_choice("n_subgroups", self.n_subgroups, "auto")
-            choices = self._ranked_counts(fit, samples, codes, together, seed)
+            choices = self._ranked_counts(fit_on, samples, codes, together, seed)
         for choice in choices:
             try:
-                self.estimator_, self.labels_ = fit(everyone, choice)
+                self.estimator_, self.labels_ = fit_on(everyone, choice)
                 break
             except ValueError:  # A subgroup may be too small for the model, though not in a fold.
                 if choice is choices[-1]:
@@ -194,13 +206,12 @@ class SubgroupClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         _, codes = predict_classes(self.estimator_, queries, self._owners)
         return self._numbering.decode(codes)
 
-    @available_if(_wrapped_has("predict_proba"))
+    @available_if(_has_probabilities)
     def predict_proba(self, X: ArrayLike) -> Array:
         """The sum over each class's subgroups, raised if need be to make `predict` the largest."""
         queries = self._queries(X)
-        return self._numbering.probabilities(
-            *predict_classes(self.estimator_, queries, self._owners)
-        )
+        summed, codes = predict_classes(self.estimator_, queries, self._owners)
+        return self._numbering.probabilities(summed, codes)
 
     @available_if(_has_only_scores)
     def decision_function(self, X: ArrayLike) -> Array:
@@ -209,12 +220,6 @@ class SubgroupClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         scores = decision_scores(self.estimator_, queries)
         best = [scores[:, self.subgroup_classes_ == label].max(axis=1) for label in self.classes_]
         return best[1] - best[0] if len(best) == 2 else np.column_stack(best)
-
-    def get_metadata_routing(self) -> MetadataRouter:
-        """How metadata reaches this estimator and its model."""
-        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
-        mapping = MethodMapping().add(caller="fit", callee="fit")
-        return router.add(estimator=self.estimator, method_mapping=mapping)
 
     def _read(self, X: ArrayLike, *y: ArrayLike, reset: bool = True) -> Any:
         """Check the data. Text and missing values pass if the model may be able to use them."""
@@ -237,48 +242,17 @@ class SubgroupClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         numbers = table.astype(float)
         return Scaler(numbers)(numbers)
 
-    def _route(self, groups: ArrayLike | None, params: dict[str, Any]) -> dict[str, Any]:
-        """The keywords for the model's ``fit``."""
-        if get_config()["enable_metadata_routing"]:
-            return process_routing(self, "fit", groups=groups, **params)["estimator"]["fit"]
-        if groups is None:
-            return params
-        return params | dict.fromkeys(fit_keywords(self.estimator, "groups"), groups)
-
-    def _fit_on(
-        self,
-        samples: Any,
-        coordinates: Array,
-        codes: Array,
-        params: dict[str, Any],
-        seed: int,
-        train: Array,
-        n_subgroups: Any,
-    ) -> tuple[Any, Array]:
-        """A model of the subgroups among the ``train`` samples, and those samples' subgroups."""
-        counts = self._numbering.counts("n_subgroups", n_subgroups)
-        subgroups = split_classes(coordinates[train], codes[train], counts, seed)
-        model = seeded_clone(self.estimator, seed)
-        model.set_params(**self._per_subgroup(subgroups, codes[train]))
-        own_params = {
-            name: np.asarray(value)[train] if np.shape(value)[:1] == codes.shape else value
-            for name, value in params.items()
-        }
-        model.fit(take_samples(samples, train), subgroups, **own_params)
-        return model, subgroups
-
     def _per_subgroup(self, subgroups: Array, codes: Array) -> dict[str, Any]:
         """The model's parameters that refer to classes, restated for the subgroups."""
         owners, class_sizes = class_of_subgroups(subgroups, codes), np.bincount(codes)
         proportions = np.bincount(subgroups) / class_sizes[owners]
         restated: dict[str, Any] = {}
-        for name, value in self.estimator.get_params().items():
-            kind = name.rpartition("__")[2]
-            if kind == "class_weight" and value is not None:
-                weights = self._class_weights(value, codes)
-                restated[name] = dict(enumerate(weights[owners].tolist()))
-            elif kind in ("priors", "class_prior") and np.ndim(value):
-                priors = self._numbering.per_class(kind, value).astype(float)
+        for name, value in settings_named(self.estimator, "class_weight").items():
+            weights = self._class_weights(value, codes)
+            restated[name] = dict(enumerate(weights[owners].tolist()))
+        for name, value in settings_named(self.estimator, "priors", "class_prior").items():
+            if np.ndim(value):
+                priors = self._numbering.per_class(name, value).astype(float)
                 restated[name] = priors[owners] * proportions
         return restated
 
@@ -291,23 +265,22 @@ class SubgroupClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return self._numbering.to_code_order(weights)
 
     def _ranked_counts(
-        self, fit: Callable[..., Any], samples: Any, codes: Array, together: Array, seed: int
+        self, fit_on: Callable[..., Any], samples: Any, codes: Array, together: Array, seed: int
     ) -> list[int]:
         """The numbers of subgroups that clearly beat 1 in inner folds, best first, and then 1."""
         folds = list(inner_folds(codes, N_FOLDS, np.random.RandomState(seed), together))
         weights = np.ones(len(codes))  # A model with class weights is judged with them.
-        for name, value in self.estimator.get_params().items():
-            if name.rpartition("__")[2] == "class_weight" and value is not None:
-                weights = self._class_weights(value, codes)[codes]
+        for class_weight in settings_named(self.estimator, "class_weight").values():
+            weights = self._class_weights(class_weight, codes)[codes]
 
         right = {}
-        for count in progress(CANDIDATES, "numbers of subgroups", self.verbose, len(CANDIDATES)):
+        for count in progress(CANDIDATES, "numbers of subgroups", self.verbose):
             if count * MIN_SIZE > np.bincount(codes).max():
                 break
             hits = np.zeros(len(codes))
             try:
                 for train, test in folds:
-                    model, subgroups = fit(train, count)
+                    model, subgroups = fit_on(train, count)
                     owners = class_of_subgroups(subgroups, codes[train])
                     _, predicted = predict_classes(model, take_samples(samples, test), owners)
                     hits[test] = predicted == codes[test]

@@ -1,7 +1,7 @@
 """Training data as distinct samples, each with a weight."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from hcl._labels import (
     number_classes,
 )
 from hcl._validation import Array, read_weights
-from hcl.beyond.columns import Column, as_numbers, read_table
+from hcl.beyond.columns import Column, read_table
 
 MAX_DISCRETE_VALUES = 20  # A feature with more distinct values counts as continuous.
 MAX_COPIES = 30  # A discrete sample's weight is divided among the folds in at most so many parts.
@@ -36,7 +36,7 @@ class WeightedSamples:
     codes: Array
     counts: Array  # The sample weights of each sample's copies, added up.
     class_weights: Array  # The weight of each sample's class.
-    subjects: Array | None
+    subjects: Array | None  # A number that is the same for samples that must be held out together.
     indices: Array  # Where a copy of each sample stands in the training data.
     numbering: ClassNumbering
 
@@ -45,28 +45,11 @@ class WeightedSamples:
         """How much each sample counts."""
         return self.counts * self.class_weights
 
-    def as_numbers(self) -> Self:
-        """The same samples, with indicators for the categories and the missing values."""
-        return replace(self, X=as_numbers(self.columns, self.X))
-
 
 def _starts_a_run(rows: Array) -> Array:
     """Whether each row differs from the one before. Missing values count as equal."""
     is_equal = (rows[1:] == rows[:-1]) | (np.isnan(rows[1:]) & np.isnan(rows[:-1]))
     return np.r_[True, ~is_equal.all(axis=1)]
-
-
-def _copies(X: Array, counts: Array) -> Array | None:
-    """A subject number for the sorted samples ``X``, which is the same for equal samples.
-
-    Copies must be held out together, or each would predict the other. The result is None if there
-    are none, or if all features are discrete, because new samples then repeat old ones too.
-    """
-    is_new = _starts_a_run(X)
-    if is_new.all() and counts.max() <= 1:
-        return None
-    is_continuous = any(len(np.unique(column)) > MAX_DISCRETE_VALUES for column in X.T)
-    return is_new.cumsum() if is_continuous else None
 
 
 def read_weighted_samples(
@@ -80,32 +63,34 @@ def read_weighted_samples(
     data = read_table(estimator, X, reset=True)
     _, labels = check_X_y(data, y, ensure_all_finite=False, estimator=estimator)
     weights = read_weights(sample_weight, len(data))
-    subjects = np.zeros(len(data)) if groups is None else group_numbers(groups, data)
+    group_codes = np.zeros(len(data)) if groups is None else group_numbers(groups, data)
 
-    keys = np.column_stack([data, class_codes(labels), subjects])
+    keys = np.column_stack([data, class_codes(labels), group_codes])
     order = np.lexsort(keys.T[::-1])
     order = order[weights[order] > 0]
     is_first = _starts_a_run(keys[order])
     firsts, counts = order[is_first], np.bincount(is_first.cumsum() - 1, weights[order])
+    X, labels = data[firsts], labels[firsts]
+    columns = [Column(values, counts, own) for values, own in zip(X.T, estimator.categories_)]
 
-    numbering, codes = number_classes(labels[firsts])
-    if isinstance(estimator.class_weight, str) and estimator.class_weight == "balanced":
+    numbering, codes = number_classes(labels)
+    setting = estimator.class_weight
+    if isinstance(setting, str) and setting == "balanced":
         by_code = counts.sum() / (len(numbering.classes) * np.bincount(codes, counts))
     else:
-        given = compute_class_weight(
-            estimator.class_weight, classes=numbering.classes, y=labels[firsts]
-        )
-        by_code = numbering.to_code_order(given)
+        by_class = compute_class_weight(setting, classes=numbering.classes, y=labels)
+        by_code = numbering.to_code_order(by_class)
     if not (np.isfinite(by_code) & (by_code > 0)).all():
-        raise ValueError(f"class_weight must be positive; got {estimator.class_weight!r}.")
-    distinct = data[firsts]
-    columns = [
-        Column(values, counts, own) for values, own in zip(distinct.T, estimator.categories_)
-    ]
-    kept_subjects = _copies(distinct, counts) if groups is None else subjects[firsts]
-    return WeightedSamples(
-        distinct, columns, codes, counts, by_code[codes], kept_subjects, firsts, numbering
-    )
+        raise ValueError(f"class_weight must be positive; got {setting!r}.")
+
+    # Equal samples count as one subject, or each would predict the other. That is no leak if all
+    # features are discrete, because new samples then repeat old ones too.
+    subjects = None
+    if groups is not None:
+        subjects = group_codes[firsts]
+    elif any(len(np.unique(values)) > MAX_DISCRETE_VALUES for values in X.T):
+        subjects = _starts_a_run(X).cumsum()
+    return WeightedSamples(X, columns, codes, counts, by_code[codes], subjects, firsts, numbering)
 
 
 def held_out_weights(samples: WeightedSamples, n_folds: int, rng: np.random.RandomState) -> Array:
@@ -118,7 +103,8 @@ def held_out_weights(samples: WeightedSamples, n_folds: int, rng: np.random.Rand
     subjects, copies = samples.subjects, np.ones(len(samples.X), dtype=int)
     if subjects is None:
         subjects = _starts_a_run(samples.X).cumsum()
-        if samples.counts.sum() >= DISCRETE_COPIES * subjects[-1]:
+        n_distinct = subjects[-1]
+        if samples.counts.sum() >= DISCRETE_COPIES * n_distinct:
             subjects, copies = None, np.ceil(samples.counts.clip(max=MAX_COPIES)).astype(int)
     original = np.repeat(np.arange(len(copies)), copies)
     folds = inner_folds(samples.codes[original], n_folds, rng, subjects)

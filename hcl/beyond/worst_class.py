@@ -12,29 +12,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import check_cv
 from sklearn.utils import assert_all_finite, check_random_state, column_or_1d, get_tags, indexable
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hcl._labels import group_numbers, inner_folds, number_classes
 from hcl._progress import progress
-from hcl._validation import (
-    Array,
-    Seed,
-    check_count,
-    draw_seed,
-    read_weights,
-    seeded_clone,
-)
+from hcl._validation import Array, Seed, check_count, draw_seed, read_weights, seeded_clone
 from hcl.beyond.class_weights import fit_log_weights, fit_temperature, weighted_spread
 from hcl.beyond.default_model import SoftCommittee
-from hcl.beyond.wrapping import decision_scores, fit_keywords, take_samples
+from hcl.beyond.wrapping import Wrapper, decision_scores, take_params, take_samples
 
+Folds = list[tuple[Array, Array]]  # The indices of each fold's training and test samples.
 PROBABILITY_FLOOR = 1e-3  # So that a weight can overrule a probability of 0.
 
 
@@ -43,7 +35,7 @@ def _positive_softmax(scores: Array) -> Array:
     return np.maximum(softmax(scores, axis=-1), np.finfo(float).tiny)
 
 
-class CriticalSensitivityClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class CriticalSensitivityClassifier(Wrapper):
     """Predicts the class with the largest weighted probability, weighted for the worst class.
 
     Parameters
@@ -118,6 +110,8 @@ class CriticalSensitivityClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         samples, labels = self._read(X, y)
         weights = read_weights(sample_weight, len(labels))
         rng = check_random_state(self.random_state)
+        if not any(hasattr(self._wrapped(), m) for m in ("predict_proba", "decision_function")):
+            raise ValueError("estimator needs a predict_proba or a decision_function method.")
         if isinstance(self.estimator, FrozenEstimator):
             if unknown := set(labels.tolist()) - set(self.estimator.classes_.tolist()):
                 raise ValueError(f"y holds classes that the frozen model does not know: {unknown}.")
@@ -127,13 +121,11 @@ class CriticalSensitivityClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         else:
             self._number(labels[weights > 0])
             folds = self._folds(samples, labels, weights, groups, rng)
-            model = self._model(draw_seed(rng))
-            given = {}
-            if sample_weight is not None:
-                given["sample_weight"] = weights
-            if groups is not None:
-                given["groups"] = np.asarray(groups)
-            scores, tested = self._cross_fit(model, samples, labels, folds, given, params)
+            given_weights = None if sample_weight is None else weights
+            params = self._route(params, sample_weight=given_weights, groups=groups)
+            model = seeded_clone(self._wrapped(), draw_seed(rng))
+            self.estimator_ = clone(model).fit(samples, labels, **params)
+            scores, tested = self._held_out_scores(model, samples, labels, params, folds)
         counted = weights[tested] > 0
         self._tune(scores[counted], labels[tested[counted]], weights[tested[counted]])
         return self
@@ -152,9 +144,8 @@ class CriticalSensitivityClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         An exact tie goes to the class that came first in training, whatever its name.
         """
         check_is_fitted(self)
-        weighted = _positive_softmax(
-            self._scores(self.estimator_, X) / self._unit + self._log_weights
-        )
+        scores = self._scores(self.estimator_, X)
+        weighted = _positive_softmax(scores / self._unit + self._log_weights)
         return self._numbering.probabilities(weighted, weighted.argmax(axis=1))
 
     def predict(self, X: ArrayLike) -> Array:
@@ -162,11 +153,8 @@ class CriticalSensitivityClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def get_metadata_routing(self) -> MetadataRouter:
-        """How metadata reaches this estimator and its model."""
-        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
-        mapping = MethodMapping().add(caller="fit", callee="fit")
-        return router.add(estimator=self._model(0), method_mapping=mapping)
+    def _wrapped(self) -> Any:
+        return SoftCommittee() if self.estimator is None else self.estimator
 
     def _number(self, labels: Array) -> None:
         self._numbering, _ = number_classes(labels)
@@ -195,20 +183,13 @@ class CriticalSensitivityClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         assert_all_finite(labels, input_name="y")
         if not len(labels):
             raise ValueError("There are no samples to fit.")
-        return indexable(
-            samples if hasattr(samples, "__getitem__") else np.asarray(samples), labels
-        )
-
-    def _model(self, seed: int) -> Any:
-        if self.estimator is None:
-            return SoftCommittee(random_state=seed)
-        if not any(hasattr(self.estimator, m) for m in ("predict_proba", "decision_function")):
-            raise ValueError("estimator needs a predict_proba or a decision_function method.")
-        return seeded_clone(self.estimator, seed)
+        if not hasattr(samples, "__getitem__"):
+            samples = np.asarray(samples)
+        return indexable(samples, labels)
 
     def _folds(
         self, samples: Any, labels: Array, weights: Array, groups: Any, rng: np.random.RandomState
-    ) -> list[tuple[Array, Array]]:
+    ) -> Folds:
         if not isinstance(self.cv, Integral):
             return list(check_cv(self.cv, labels, classifier=True).split(samples, labels, groups))
         check_count("cv", self.cv, 2)
@@ -216,48 +197,25 @@ class CriticalSensitivityClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         codes, subjects = self._numbering.encode(labels[kept]), None
         if groups is not None:
             subjects = group_numbers(groups, labels)[kept]
-        return [(kept[a], kept[b]) for a, b in inner_folds(codes, int(self.cv), rng, subjects)]
+        folds = inner_folds(codes, int(self.cv), rng, subjects)
+        return [(kept[train], kept[test]) for train, test in folds]
 
-    def _cross_fit(
-        self,
-        model: Any,
-        samples: Any,
-        labels: Array,
-        folds: list[tuple[Array, Array]],
-        given: dict[str, Any],
-        params: dict[str, Any],
+    def _held_out_scores(
+        self, model: Any, samples: Any, labels: Array, params: dict[str, Any], folds: Folds
     ) -> tuple[Array, Array]:
-        """Set ``estimator_``. Returns the held-out scores, and the samples that they belong to."""
-        if get_config()["enable_metadata_routing"]:
-            params = process_routing(self, "fit", **given, **params)["estimator"]["fit"]
-        else:
-            params = params | {
-                key: given[name] for name in given for key in fit_keywords(model, name)
-            }
-        self.estimator_ = clone(model).fit(samples, labels, **params)
-        parts = Parallel(self.n_jobs, return_as="generator")(
-            delayed(self._score_fold)(clone(model), samples, labels, params, *fold)
-            for fold in folds
-        )
-        parts = list(progress(parts, "folds", self.verbose, len(folds)))
+        """The scores of each fold's test samples, and those samples' indices."""
+
+        def score_fold(train: Array, test: Array) -> Array:
+            own_params = take_params(params, train, len(labels))
+            fitted = clone(model)
+            fitted.fit(take_samples(samples, train), labels[train], **own_params)
+            return self._scores(fitted, take_samples(samples, test))
+
+        tasks = (delayed(score_fold)(train, test) for train, test in folds)
+        results = Parallel(self.n_jobs, return_as="generator")(tasks)
+        parts = list(progress(results, "folds", self.verbose, len(folds)))
         tested = np.array([index for _, test in folds for index in test], dtype=int)
         return np.vstack([np.empty((0, len(self.classes_))), *parts]), tested
-
-    def _score_fold(
-        self,
-        model: Any,
-        samples: Any,
-        labels: Array,
-        params: dict[str, Any],
-        train: Array,
-        test: Array,
-    ) -> Array:
-        own_params = {
-            name: np.asarray(value)[train] if np.shape(value)[:1] == labels.shape else value
-            for name, value in params.items()
-        }
-        model.fit(take_samples(samples, train), labels[train], **own_params)
-        return self._scores(model, take_samples(samples, test))
 
     def _scores(self, model: Any, X: Any) -> Array:
         """Log-probabilities or decision scores, with a column for each class code."""
@@ -273,6 +231,6 @@ class CriticalSensitivityClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        wrapped = get_tags(SoftCommittee() if self.estimator is None else self.estimator).input_tags
+        wrapped = get_tags(self._wrapped()).input_tags
         tags.input_tags.sparse, tags.input_tags.allow_nan = wrapped.sparse, wrapped.allow_nan
         return tags
