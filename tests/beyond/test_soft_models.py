@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
@@ -102,19 +104,35 @@ def test_a_subjects_own_samples_do_not_sharpen_the_vote():
     assert honest < 0.7 * leaky
 
 
+def test_copies_of_a_continuous_sample_count_as_one_subject():
+    original = np.arange(180) // 3
+    X, y = np.random.default_rng(0).normal(size=(60, 3))[original], original % 2
+    model = SoftDCKNNClassifier(random_state=0)
+    assert np.allclose(model.fit(X, y).weights_, model.fit(X, y, groups=original).weights_)
+
+
+def test_a_discrete_sample_does_not_vote_on_itself():
+    X, y = np.random.default_rng(0).integers(9, size=(100, 8)), np.arange(100) % 2
+    model = SoftDCKNNClassifier(rao=False, random_state=0)
+    assert np.allclose(model.fit(X, y).weights_, model.fit(X, y, groups=np.arange(100)).weights_)
+
+
 @pytest.mark.parametrize("estimator", MODELS)
 def test_balanced_weights_even_out_the_recalls(estimator):
     rng = np.random.default_rng(0)
     y = rng.random(4000) < 0.1
     X = rng.normal(y[:, None], size=(4000, 2))
     plain, balanced = (
-        recall_score(y[2000:], model.fit(X[:2000], y[:2000]).predict(X[2000:]), average=None)
+        recall_score(y[2000:], model.fit(X[:1000], y[:1000]).predict(X[2000:]), average=None)
         for model in (estimator(random_state=0), estimator(class_weight="balanced", random_state=0))
     )
     assert plain.min() < 0.4 and balanced.min() > 0.65
 
 
-@pytest.mark.parametrize("estimator", [*MODELS, CriticalSensitivityClassifier])
+@pytest.mark.parametrize(
+    "estimator",
+    [*MODELS, pytest.param(partial(CriticalSensitivityClassifier, cv=2), id="worst class")],
+)
 @pytest.mark.parametrize("n, m, n_classes", [(60, 1000, 2), (200, 50, 2), (90, 200, 3)])
 def test_noise_gives_no_confidence(estimator, n, m, n_classes):
     X, y = np.random.default_rng(0).normal(size=(n + 120, m)), np.arange(n + 120) % n_classes

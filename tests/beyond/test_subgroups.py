@@ -88,6 +88,22 @@ def test_class_weights_and_priors_stay_with_their_classes():
     assert model.estimator_.priors[model.subgroup_classes_ == "pear"].sum() == pytest.approx(0.8)
 
 
+class UnweightedLDA(LDA):
+    """Takes class weights and ignores them, so that they affect only the choice of subgroups."""
+
+    def __init__(self, class_weight=None):
+        super().__init__()
+        self.class_weight = class_weight
+
+
+def test_a_gain_counts_with_the_weight_of_its_class():
+    X, y, _ = crossed()
+    X, y = np.r_[X, X[:40] + 20], np.r_[y, ["plum"] * 40]
+    for weight, is_split in (1, True), (0, False):
+        model = SubgroupClassifier(UnweightedLDA({"apple": weight, "pear": weight}), random_state=0)
+        assert (model.fit(X, y).n_subgroups_.max() > 1) == is_split
+
+
 def test_one_cloud_per_class_is_seldom_split():
     chosen = []
     for seed in range(10):
@@ -121,7 +137,8 @@ def test_classifiers_that_need_several_samples_of_each_class():
     X, y, _ = crossed(120)
     calibrated = SubgroupClassifier(CalibratedClassifierCV(LDA()), 30, random_state=0).fit(X, y)
     assert np.bincount(calibrated.labels_).min() >= 5
-    greedy = CalibratedClassifierCV(LDA(), cv=12)  # It refuses a class of under twelve samples.
+    # This one refuses a class of under twelve samples.
+    greedy = CalibratedClassifierCV(LDA(), cv=12, ensemble=False)
     with pytest.raises(ValueError, match="12-fold"):
         SubgroupClassifier(greedy, 8, random_state=0).fit(X, y)
     assert 1 < SubgroupClassifier(greedy, random_state=0).fit(X, y).n_subgroups_.max() < 8

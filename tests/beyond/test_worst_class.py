@@ -14,10 +14,15 @@ from sklearn.model_selection import GroupKFold, KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, scale
 from sklearn.svm import SVC
 
-from hcl import CriticalSensitivityClassifier, critical_sensitivity, load_dataset
+from hcl import (
+    CriticalSensitivityClassifier,
+    SoftNGLVQClassifier,
+    critical_sensitivity,
+    load_dataset,
+)
 from hcl.beyond.class_weights import fit_temperature
 
 
@@ -106,9 +111,28 @@ def test_a_frozen_model_is_tuned_on_a_validation_set_that_lacks_a_class():
 @pytest.mark.parametrize("estimator", [None, GaussianNB()])
 def test_tuples_and_arrow_tables(estimator):
     model = CriticalSensitivityClassifier(estimator, cv=2, random_state=0)
-    expected = model.fit(X3, y3).predict(X3)
-    for X in tuple(map(tuple, X3)), pyarrow.table(dict(zip("abcdef", X3.T))):
-        assert (model.fit(X, y3).predict(X) == expected).all()
+    array, y = X3[:150], y3[:150]
+    expected = model.fit(array, y).predict(array)
+    for X in tuple(map(tuple, array)), pyarrow.table(dict(zip("abcdef", array.T))):
+        assert (model.fit(X, y).predict(X) == expected).all()
+
+
+def test_the_default_model_is_the_mean_of_soft_nglvq_and_extra_trees():
+    # The classes' weights are 2, 2 and 0.5, so that rounding cannot make the trees differ.
+    y = np.repeat([2, 0, 1], [20, 20, 80])
+    X = np.random.default_rng(0).normal(y[:, None], size=(120, 3))
+    model = CriticalSensitivityClassifier(cv=2, random_state=0).fit(X, y).estimator_
+    settings = {"class_weight": "balanced", "random_state": model.random_state}
+    by_curves = SoftNGLVQClassifier(**settings).fit(X, y).predict_proba(X)
+    trees = ExtraTreesClassifier(20, min_samples_leaf=2, **settings).fit(scale(X), y)
+    assert np.allclose(model.predict_proba(X), (by_curves + trees.predict_proba(scale(X))) / 2)
+
+
+def test_sample_weights_reach_the_steps_of_a_pipeline():
+    pipeline, weights = make_pipeline(StandardScaler(), GaussianNB()), 1 + y3
+    fitted = CriticalSensitivityClassifier(pipeline).fit(X3, y3, weights).estimator_
+    assert np.allclose(fitted[0].mean_, np.average(X3, axis=0, weights=weights))
+    assert np.allclose(fitted[1].class_count_, np.bincount(y3, weights))
 
 
 @pytest.mark.parametrize("cv", [3, GroupKFold(3)])
