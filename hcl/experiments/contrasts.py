@@ -27,7 +27,7 @@ COLUMNS = [
 ]
 
 
-def reading(difference: Estimate) -> str:
+def _verdict(difference: Estimate) -> str:
     """What an interval shows. A figure of the intervals therefore cannot disagree with it."""
     if -MARGIN < difference.low and difference.high < MARGIN:
         return EQUIVALENT
@@ -53,7 +53,7 @@ def contrasts_of_gaps(gaps_by_pair: Mapping[tuple[str, str], pd.Series]) -> pd.D
         gaps = all_gaps.mask(all_gaps.abs() <= TIE, 0).dropna()
         difference, test = _difference(gaps, confidence)
         counts = (gaps > 0).sum(), (gaps == 0).sum(), (gaps < 0).sum()
-        verdict = reading(difference)
+        verdict = _verdict(difference)
         rows.append((*pair, *difference, gaps.median(), *counts, verdict, test, gaps.mean()))
     return pd.DataFrame(rows, columns=COLUMNS)
 

@@ -15,10 +15,10 @@ from hcl.experiments.contrasts import contrasts_of_gaps
 from hcl.own_data.files.records import Dataset
 from hcl.study import evaluation
 from hcl.study.comparison_results import Comparison
-from hcl.study.evaluation import SCORES
+from hcl.study.evaluation import KEYS, SCORES
+from hcl.study.folds import fold_groups
 from hcl.study.parallel import grid_table
 
-KEYS = ["dataset", "method"]
 FOLD = [*KEYS, "repeat", "fold"]
 TIE_DIGITS = 9  # Candidates whose scores agree this far are tied, and the first is chosen.
 Candidates = dict[str, list[Any]]  # By method, the estimators among which tuning chooses.
@@ -33,7 +33,7 @@ def nested_fits(
     repeats: int = 1,
     repeat_up_to: float = math.inf,
 ) -> pd.DataFrame:
-    """How many samples of each class every candidate gets right, in the outer and inner folds.
+    """The `evaluation.tally` of every candidate, in the outer and inner folds.
 
     A dataset of more than ``repeat_up_to`` samples is divided into folds only once.
     """
@@ -45,7 +45,7 @@ def nested_fits(
         for method, own in methods.items()
         for repeat in range(repeats if dataset.n_samples <= repeat_up_to else 1)
     ]
-    return grid_table(_nested_folds, tasks, "fits", n_jobs)
+    return evaluation.with_tallies(grid_table(_nested_folds, tasks, "fits", n_jobs))
 
 
 def _nested_folds(
@@ -56,7 +56,7 @@ def _nested_folds(
     A model trained without folds i and j is an ``inner`` model for both. Its tally on j helps to
     choose the candidate for ``fold`` i, and the other way round.
     """
-    labels, groups = data.y.to_numpy(), evaluation.fold_groups(data)
+    labels, groups = data.y.to_numpy(), fold_groups(data)
     numbering = ClassNumbering(labels)
     codes = numbering.encode(labels)
     tests = [test for _, test in evaluation.repeated_splits(data, folds, seed, repeat)]
@@ -67,6 +67,7 @@ def _nested_folds(
         train = np.setdiff1d(np.arange(len(labels)), np.concatenate([tests[i] for i in left_out]))
         X = evaluation.prepare(data.X, train)
         for candidate, estimator in enumerate(candidates):
+            marks = {"candidate": candidate, "inner": left_out in inner}
             start = time.perf_counter()
             predict = evaluation.fit_on_labels(
                 estimator, X[train], labels[train], groups[train], numbering
@@ -76,43 +77,26 @@ def _nested_folds(
                 test = tests[tested]
                 tally = evaluation.tally(codes[test], predict(X[test]), data.n_classes)
                 seconds = round(time.perf_counter() - start, 5)
-                rows += evaluation.tally_rows(
-                    tally,
-                    candidate=candidate,
-                    fold=served,
-                    inner=left_out in inner,
-                    seconds=seconds,
-                )
+                rows += evaluation.tally_rows(tally, **marks, fold=served, seconds=seconds)
     return pd.DataFrame(rows)
 
 
-def _pooled_scores(fits: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """`evaluation.scores` for every group of rows at once."""
-    counts = fits.groupby([*by, "class"], sort=False)[["right", "size"]].sum()
-    totals = counts.groupby(by, sort=False).sum()
-    recalls = (counts["right"] / counts["size"]).groupby(by, sort=False)  # NaN for absent classes.
-    values = totals["right"] / totals["size"], recalls.mean(), recalls.min()
-    return pd.DataFrame(dict(zip(SCORES, values)))
-
-
 def tuned_scores(fits: pd.DataFrame, peek: bool = False) -> pd.DataFrame:
-    """Scores by dataset and method, each with the candidates that are best for that score.
+    """`evaluation.summarise`, where each score comes from the candidates that are best for it.
 
-    The inner folds choose the candidate. With ``peek``, each test fold chooses for itself. As in
-    `evaluation.summarise`, a score pools the folds of a repeat, and its spread is over all folds.
+    The inner folds, if a method has any, choose the candidate. With ``peek``, each test fold
+    chooses for itself.
     """
-    has_a_choice = fits.groupby("method")["inner"].transform("any")
-    judges = fits[fits["inner"] == (has_a_choice & (not peek))]
-    merits = _pooled_scores(judges, [*FOLD, "candidate"]).round(TIE_DIGITS).reset_index()
-    columns = {}
+    uses_inner_folds = fits.groupby("method")["inner"].transform("any") & (not peek)
+    choosing = fits[fits["inner"] == uses_inner_folds]
+    pooled = choosing.groupby([*FOLD, "candidate"], sort=False)["tally"].sum()
+    merits = evaluation.score_table(pooled).round(TIE_DIGITS).reset_index()
+    tables = []
     for score in SCORES:
         winners = merits.loc[merits.groupby(FOLD, sort=False)[score].idxmax(), [*FOLD, "candidate"]]
         chosen = winners.merge(fits[~fits["inner"]])
-        by_repeat = _pooled_scores(chosen, [*KEYS, "repeat"])[score]
-        by_fold = _pooled_scores(chosen, FOLD)[score]
-        columns[score] = by_repeat.groupby(KEYS, sort=False).mean()
-        columns[f"{score}_sd"] = by_fold.groupby(KEYS, sort=False).std()
-    return pd.DataFrame(columns)
+        tables.append(evaluation.summarise(chosen)[[score, f"{score}_sd"]])
+    return pd.concat(tables, axis=1)
 
 
 def timings(fits: pd.DataFrame) -> pd.DataFrame:
@@ -126,20 +110,20 @@ def tabulate(fits: pd.DataFrame, pairs: Sequence[tuple[str, str]]) -> Comparison
     If one method of a pair has more candidates, only as many of them count as the other has.
     """
     budgets = (fits.groupby("method")["candidate"].max() + 1).rename("candidates")
-    scores = tuned_scores(fits)
+    shared = [min(budgets[method], budgets[rival]) for method, rival in pairs]
+    limits = {*shared, budgets.max()}
+    within = {limit: tuned_scores(fits[fits["candidate"] < limit]) for limit in limits}
+    scores = within[budgets.max()]
     per_method = scores[SCORES].groupby("method", sort=False)
     spreads = [per_method.median().add_suffix("_median"), per_method.std().add_suffix("_sd")]
     summary = per_method.mean().join(spreads).assign(seconds=timings(fits).median())
 
-    shared = [min(budgets[method], budgets[rival]) for method, rival in pairs]
-    within = {budget: tuned_scores(fits[fits["candidate"] < budget]) for budget in set(shared)}
     tables = []
     for score in SCORES:
-        by_budget = {budget: evaluation.by_method(own[score]) for budget, own in within.items()}
-        gaps = {
-            (method, rival): by_budget[budget][method] - by_budget[budget][rival]
-            for (method, rival), budget in zip(pairs, shared)
-        }
+        gaps = {}
+        for (method, rival), limit in zip(pairs, shared):
+            values = evaluation.by_method(within[limit][score])
+            gaps[method, rival] = values[method] - values[rival]
         table = contrasts_of_gaps(gaps)
         table.insert(table.columns.get_loc("test"), "candidates", shared)
         table.insert(0, "score", score)

@@ -99,5 +99,5 @@ def remedies(data: Mapping[str, Dataset], folds: int, repeats: int, seed: int) -
 
 def by_single_folds(records: pd.DataFrame) -> pd.Series:
     """By method, the mean of each fold's own worst recall."""
-    worst = records["tally"].map(lambda tally: evaluation.scores(tally)[evaluation.SE])
+    worst = evaluation.score_table(records["tally"])[evaluation.SE]
     return worst.groupby(records["method"]).mean()

@@ -20,6 +20,7 @@ from hcl.study.folds import row_groups as row_groups  # The notebooks take it fr
 from hcl.study.parallel import grid_table
 from hcl.study.record import StandIn
 
+KEYS = ["dataset", "method"]
 SE = "critical_sensitivity"
 SCORES = ["accuracy", "balanced_accuracy", SE]
 TIE = 1e-9  # Scores this close differ only by rounding.
@@ -33,9 +34,9 @@ def prepare(X: pd.DataFrame, train: Array, scale: bool = True) -> Array:
     """All samples as numbers, through a `preprocessor` fitted on the ``train`` samples alone."""
     if all(dtype.kind in "iuf" for dtype in X.dtypes) and not X.isna().to_numpy().any():
         values = X.to_numpy(float)  # The same result, without the pipeline's overhead.
-        return (
-            np.asarray(StandardScaler().fit(values[train]).transform(values)) if scale else values
-        )
+        if not scale:
+            return values
+        return np.asarray(StandardScaler().fit(values[train]).transform(values))
     X = X.set_axis(range(X.shape[1]), axis=1)  # scikit-learn refuses names of mixed types.
     return preprocessor(scale).set_output(transform="default").fit(X.iloc[train]).transform(X)
 
@@ -84,8 +85,14 @@ def tally(truth: Array, predicted: Array, n_classes: int) -> Array:
 def scores(tallied: Array) -> dict[str, float]:
     """Accuracy, balanced accuracy and critical sensitivity, from a `tally`."""
     right, sizes = tallied[:, tallied[1] > 0]
-    values = right.sum() / sizes.sum(), (right / sizes).mean(), (right / sizes).min()
+    recalls = right / sizes
+    values = right.sum() / sizes.sum(), recalls.mean(), recalls.min()
     return dict(zip(SCORES, map(float, values)))
+
+
+def score_table(tallies: pd.Series) -> pd.DataFrame:
+    """A row of `scores` for each tally."""
+    return pd.DataFrame(map(scores, tallies), tallies.index)
 
 
 def repeated_splits(data: Dataset, folds: int, seed: int, repeat: int) -> list[tuple[Array, Array]]:
@@ -164,12 +171,11 @@ def summarise(records: pd.DataFrame) -> pd.DataFrame:
     A score pools the folds' predictions within a repeat, and averages the repeats: the worst
     recall in a single fold is biased low when a class has only a few samples there.
     """
-    rows = {}
-    for key, group in records.groupby(["dataset", "method"], sort=False):
-        pooled = [scores(repeat.sum()) for _, repeat in group.groupby("repeat")["tally"]]
-        spread = pd.DataFrame(map(scores, group["tally"])).std().add_suffix("_sd")
-        rows[key] = pd.concat([pd.DataFrame(pooled).mean(), spread])
-    return pd.DataFrame(rows).T.rename_axis(["dataset", "method"])
+    by_fold = records.set_index([*KEYS, "repeat"])["tally"]
+    by_repeat = by_fold.groupby([*KEYS, "repeat"], sort=False).sum()
+    means = score_table(by_repeat).groupby(KEYS, sort=False).mean()
+    spreads = score_table(by_fold).groupby(KEYS, sort=False).std()
+    return means.join(spreads, rsuffix="_sd")
 
 
 def by_method(values: pd.Series) -> pd.DataFrame:
