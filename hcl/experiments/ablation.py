@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.datasets import load_digits
 from sklearn.pipeline import FeatureUnion, make_pipeline
 
 from hcl._labels import class_codes
@@ -13,11 +11,11 @@ from hcl.beyond.soft_granules import SoftNGLVQClassifier
 from hcl.beyond.soft_neighbors import SoftDCKNNClassifier
 from hcl.dcknn.classifiers import DCKNNClassifier
 from hcl.experiments.contrasts import contrasts
+from hcl.experiments.subgroups.protocol import random_mergers, read_with_subclasses
 from hcl.hidden.reduction import Reduction
 from hcl.nglvq.classifiers import NGLVQClassifier
 from hcl.own_data.files.records import Dataset
 from hcl.study import evaluation
-from hcl.study.datasets import read_many
 from hcl.study.folds import fold_groups
 from hcl.study.parallel import grid_table
 
@@ -51,14 +49,10 @@ def neighbor_variants(seed: int) -> dict[str, Any]:
 
 
 def ablate(
-    variants: Mapping[str, Any],
-    data: Mapping[str, Dataset],
-    folds: int,
-    seed: int,
-    repeats: int = 1,
+    variants: Mapping[str, Any], data: Mapping[str, Dataset], folds: int, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Held-out accuracy ``[dataset, variant]``, and the `contrasts` of the whole with each part."""
-    records = evaluation.cross_validate(variants, data, folds, seed, repeats)
+    records = evaluation.cross_validate(variants, data, folds, seed)
     accuracy = evaluation.by_method(evaluation.summarise(records)["accuracy"])
     return accuracy, contrasts(accuracy, [(WHOLE, name) for name in variants if name != WHOLE])
 
@@ -67,9 +61,8 @@ def _subgroup_gains(data: Dataset, merge: bool, folds: int, seed: int) -> pd.Dat
     """For each fold, the default's accuracy less the additive model's, in points."""
     X, y, groups = data.X, class_codes(data.y), fold_groups(data)
     if merge:
-        if data.n_classes < 3:
-            raise ValueError("A dataset needs three classes or more to have them merged.")
-        y = np.random.default_rng(seed).permutation(data.n_classes)[y] % 2
+        (merger,) = random_mergers(data.n_classes, 1, seed)
+        y = merger[y]
     rows = []
     for train, test in evaluation.repeated_splits(data, folds, seed, 0):
         model = SoftNGLVQClassifier(random_state=seed)
@@ -89,19 +82,14 @@ def subgroup_gains(
 ) -> pd.DataFrame:
     """By dataset, what Soft NGLVQ gains from its subgroups, and how often it chooses any.
 
-    The classes of the datasets named in ``merged`` are first dealt at random into two. Among them,
-    "digits" is scikit-learn's copy of the handwritten digits.
+    The classes of the datasets named in ``merged`` are first dealt at random into two.
     """
-    names = [name for name in merged if name != "digits"]
-    to_merge = read_many(names)[0] if names else {}
-    if "digits" in merged:
-        to_merge["digits"] = Dataset(*load_digits(return_X_y=True, as_frame=True))
+    to_merge, _ = read_with_subclasses(merged, min_size=1)
     tasks = [
         ({"classes": kind, "dataset": name}, (data, kind == "merged", folds, seed))
         for kind, datasets in {"ordinary": ordinary, "merged": to_merge}.items()
         for name, data in datasets.items()
     ]
-    runs = grid_table(_subgroup_gains, tasks, "subgroups").groupby(
-        ["classes", "dataset"], sort=False
-    )
-    return runs.mean().assign(spread=runs["gain"].std()).reset_index()
+    runs = grid_table(_subgroup_gains, tasks, "subgroups")
+    by_dataset = runs.groupby(["classes", "dataset"], sort=False)
+    return by_dataset.mean().assign(spread=by_dataset["gain"].std()).reset_index()

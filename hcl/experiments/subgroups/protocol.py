@@ -34,7 +34,6 @@ RIGID = ["Nearest centroid", "Naive Bayes", "Linear discriminant", "Logistic reg
 FLEXIBLE = ["KNN", "SVM", "Random forest"]
 N_TREES = 30
 MIN_SUBCLASS = 9  # Smaller ones are left out. This is the size of the smallest type of glass.
-AT_RANDOM = "at random"
 # Where the labels are natural subclasses: the labels that make up each class.
 NATURAL: dict[str, list[list[Any]]] = {
     "glass": [[1, 2, 3], [5, 6, 7]],
@@ -44,10 +43,10 @@ NATURAL: dict[str, list[list[Any]]] = {
         ["Calabria", "North-Apulia", "South-Apulia", "Sicily"],
     ],
 }
-# How to merge a dataset's labels into classes: as in `NATURAL`, `AT_RANDOM`, or not at all.
-Merging = list[list[Any]] | str | None
 Problem = tuple[pd.DataFrame, Array, Array, Array]  # Features, classes, subclasses and fold groups.
-Finder = Callable[..., tuple[Array, Array]] | None  # `membership`, or None to use ``labels_``.
+# `membership`, or None to use ``labels_``. It is an argument because it reaches all our classifiers,
+# and an edit to one of those should not outdate the standard classifiers' recorded runs.
+Finder = Callable[..., tuple[Array, Array]] | None
 
 
 @dataclass(frozen=True)
@@ -60,10 +59,12 @@ class Design:
     seed: int
 
 
-def read_with_subclasses(names: list[str]) -> tuple[dict[str, Any], list[str]]:
+def read_with_subclasses(
+    names: list[str], min_size: int = MIN_SUBCLASS
+) -> tuple[dict[str, Any], list[str]]:
     """`read_many`, where "digits" is scikit-learn's copy of the handwritten digits."""
     others = [name for name in names if name != "digits"]
-    data, notes = read_many(others, min_class_size=MIN_SUBCLASS) if others else ({}, [])
+    data, notes = read_many(others, min_class_size=min_size) if others else ({}, [])
     if "digits" in names:
         data["digits"] = Dataset(*load_digits(return_X_y=True, as_frame=True))
     return data, notes
@@ -108,20 +109,20 @@ def random_mergers(n_labels: int, count: int, seed: int) -> list[Array]:
     return [np.array(merger) for merger in dict.fromkeys(map(tuple, draws))][:count]
 
 
-def problems(data: Dataset, merging: Merging, design: Design) -> Iterator[Problem]:
-    """For each merger, the same stratified subsample with that merger's classes."""
+def problems(name: str, data: Dataset, design: Design, merged: bool) -> Iterator[Problem]:
+    """The same stratified subsample with each merger's classes: `NATURAL` ones, or else random."""
     rng = np.random.RandomState(design.seed)
     used = np.sort(stratified_subsample(class_codes(data.y), design.max_samples, MIN_SUBCLASS, rng))
     subclasses, labels = pd.factorize(data.y.iloc[used])
-    if merging is None:
+    if not merged:
         mergers = [np.arange(len(labels))]
-    elif isinstance(merging, str):
-        mergers = random_mergers(len(labels), design.n_mergers, design.seed)
-    else:
-        class_of_label = {label: code for code, own in enumerate(merging) for label in own}
+    elif classes := NATURAL.get(name):
+        class_of_label = {label: code for code, own in enumerate(classes) for label in own}
         if unknown := set(labels) - set(class_of_label):
-            raise ValueError(f"The labels {unknown} are in none of the classes {merging}.")
+            raise ValueError(f"The labels {unknown} are in none of the classes {classes}.")
         mergers = [class_codes([class_of_label[label] for label in labels])]
+    else:
+        mergers = random_mergers(len(labels), design.n_mergers, design.seed)
     for merger in mergers:
         yield data.X.iloc[used], merger[subclasses], subclasses, fold_groups(data)[used]
 
@@ -137,14 +138,6 @@ def recovery(found: Array, subclasses: Array, codes: Array) -> float:
     return float(np.mean(indices)) if indices else np.nan
 
 
-def _predict_by_subclass(
-    model: Any, X: Array, subclasses: Array, codes: Array, new: Array
-) -> Array:
-    """The classes of ``new`` samples, from a model that is trained on the true subclasses."""
-    known = class_codes(subclasses)
-    return predict_classes(model.fit(X, known), new, class_of_subgroups(known, codes))[1]
-
-
 def _held_out(
     variant: str, unfitted: Any, problem: Problem, design: Design, find: Finder
 ) -> dict[str, float]:
@@ -154,7 +147,9 @@ def _held_out(
     for train, test in splits(subclasses, design.folds, design.seed, groups):
         model, X, y = clone(unfitted), prepare(table, train), codes[train]
         if variant == TRUE:
-            predicted[test] = _predict_by_subclass(model, X[train], subclasses[train], y, X[test])
+            known = class_codes(subclasses[train])
+            model.fit(X[train], known)
+            _, predicted[test] = predict_classes(model, X[test], class_of_subgroups(known, y))
             continue
         model.fit(X[train], y, **group_arguments(model, groups[train]))
         predicted[test] = model.predict(X[test])
@@ -170,7 +165,7 @@ def _held_out(
 
 
 def _subgroup_scores(
-    family: dict[str, Any], data: Dataset, merging: Merging, design: Design, find: Finder
+    name: str, data: Dataset, design: Design, merged: bool, family: dict[str, Any], find: Finder
 ) -> pd.DataFrame:
     with warnings.catch_warnings():
         # NearestCentroid warns of a constant feature, which its predictions do not depend on.
@@ -178,17 +173,11 @@ def _subgroup_scores(
         rows = [
             {"merger": merger, "variant": variant}
             | _held_out(variant, model, problem, design, find)
-            for merger, problem in enumerate(problems(data, merging, design))
+            for merger, problem in enumerate(problems(name, data, design, merged))
             for variant, model in family.items()
-            if merging is not None or variant != TRUE
+            if merged or variant != TRUE
         ]
     return pd.DataFrame(rows).round(4)
-
-
-def _merging(name: str, merged: bool) -> Merging:
-    if not merged:
-        return None
-    return NATURAL.get(name) or AT_RANDOM
 
 
 def run(
@@ -202,20 +191,20 @@ def run(
     for name, dataset in data.items():
         for method, family in families.items():
             find = None if isinstance(family[FOUND], SubgroupClassifier) else membership
-            arguments = family, dataset, _merging(name, merged), design, find
+            arguments = name, dataset, design, merged, family, find
             tasks.append(({"dataset": name, "method": method}, arguments))
     return grid_table(_subgroup_scores, tasks, "datasets and methods")
 
 
-def _separation(data: Dataset, merging: Merging, design: Design) -> pd.DataFrame:
+def _separation(name: str, data: Dataset, design: Design, merged: bool) -> pd.DataFrame:
     values = [
         measured_separation(prepare(table, np.arange(len(codes))), codes, design.seed)
-        for table, codes, _, _ in problems(data, merging, design)
+        for table, codes, _, _ in problems(name, data, design, merged)
     ]
     return pd.DataFrame({"measured_separation": [round(np.mean(values), 2)]})
 
 
 def separations(data: Mapping[str, Any], design: Design, merged: bool) -> pd.Series:
     """By dataset, the `measured_separation`, averaged over the mergers."""
-    tasks = [({"dataset": n}, (d, _merging(n, merged), design)) for n, d in data.items()]
+    tasks = [({"dataset": name}, (name, own, design, merged)) for name, own in data.items()]
     return grid_table(_separation, tasks, "datasets").set_index("dataset")["measured_separation"]

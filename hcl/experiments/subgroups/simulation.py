@@ -63,24 +63,19 @@ def measured_separation(X: Array, codes: Array, seed: int) -> float:
 
 
 def _simulate(
-    model: Any, cells: list[tuple[float, float]], n_samples: int, repeats: int, seed: int
+    model: Any, squares: list[tuple[float, float]], n_samples: int, repeats: int, seed: int
 ) -> pd.DataFrame:
     rows = []
-    for (separation, angle), repeat in product(cells, range(repeats)):
+    for (separation, angle), repeat in product(squares, range(repeats)):
         draw = [seed, repeat, round(separation), round(angle)]
         X, y, _ = two_pairs(separation, angle, n_samples + N_TEST, draw)
         train, test = (X[:n_samples], y[:n_samples]), (X[n_samples:], y[n_samples:])
-        rows.append(
-            {
-                "separation": separation,
-                "angle": angle,
-                "repeat": repeat,
-                "without": clone(model).fit(*train).score(*test),
-                "with": SubgroupClassifier(model, 2, seed).fit(*train).score(*test),
-                "measured_separation": measured_separation(*train, seed),
-            }
-        )
-    return pd.DataFrame(rows).round(4)
+        without = clone(model).fit(*train).score(*test)
+        with_subgroups = SubgroupClassifier(model, 2, seed).fit(*train).score(*test)
+        measured = measured_separation(*train, seed)
+        rows.append((separation, angle, repeat, without, with_subgroups, measured))
+    columns = ["separation", "angle", "repeat", "without", "with", "measured_separation"]
+    return pd.DataFrame(rows, columns=columns).round(4)
 
 
 def gain_map(
@@ -92,9 +87,9 @@ def gain_map(
 ) -> pd.DataFrame:
     """Test accuracy ``without`` subgroups and ``with`` two per class, for every combination."""
     check_count("repeats", repeats)
-    cells = list(product(separations, angles))
+    squares = list(product(separations, angles))
     tasks = [
-        ({"classifier": name, "samples": size}, (model, cells, size, repeats, seed))
+        ({"classifier": name, "samples": size}, (model, squares, size, repeats, seed))
         for name, model in CLASSIFIERS.items()
         for size in sizes
     ]
