@@ -35,7 +35,7 @@ from hcl.study import evaluation
 from hcl.study.parallel import grid_table
 
 EQUAL_WEIGHTS = 1e12  # A beta so large that DC-KNN1 is KNN.
-PAPERS_NGLVQ: dict[str, Any] = {"prototypes_per_class": 1, "max_iter": 200, "as_printed": True}
+PAPERS_NGLVQ: dict[str, Any] = {"delta": 0.2, "prototypes_per_class": 1, "max_iter": 200}
 BUDGET, MAX_CALLS = 0.3, 30  # A call is repeated until either this time or this number is reached.
 
 
@@ -81,11 +81,11 @@ def synthetic(
 def time_nglvq(data: Dataset | int, distance: str, seed: int) -> pd.DataFrame:
     """NGLVQ at the paper's settings, on a dataset or on so many synthetic samples."""
     X, y = synthetic(data, 10, seed) if isinstance(data, int) else evaluation.arrays(data)
-    model = NGLVQClassifier(0.2, distance=distance, random_state=seed, **PAPERS_NGLVQ)
+    model = NGLVQClassifier(distance=distance, as_printed=True, random_state=seed, **PAPERS_NGLVQ)
     _, ours = timed(model.fit, X, y)
     function = getattr(granules, f"{distance}_distance")
     printed = partial(nglvq_paper.nglvq, distance=function, random_state=seed)
-    result, plain = timed(printed, X, y, y.max() + 1, 0.2)
+    result, plain = timed(printed, X, y, y.max() + 1, model.delta)
     return _times(plain, ours, agree=result.clusters == model.labels_)
 
 
@@ -110,7 +110,8 @@ def time_union(data: Dataset | None, n_cells: int, seed: int) -> pd.DataFrame:
 def _printed_sweep(X: Array, y: Array, radii: Array, sizes: list[int]) -> list[float]:
     """The training critical sensitivity at each setting. Equal tables are solved once."""
     x_0, W = hidden_paper.reduce(X, y)
-    Z, scores, solved = (X - x_0) @ W, [], {b"": 0.0}  # With no cluster, the table is empty.
+    Z, scores = (X - x_0) @ W, []
+    solved = {b"": 0.0}  # With no cluster, the table is empty.
     for k_min, eps in product(sizes, radii):
         hidden = hidden_paper.dbscan(Z, eps, k_min)
         F = contingency(y, hidden, y.max() + 1, hidden.max() + 1)
@@ -173,7 +174,8 @@ def time_every_k(n_samples: int, seed: int) -> pd.DataFrame:
     model = DCKNNClassifier(20, beta=EQUAL_WEIGHTS, random_state=seed).fit(X, y)
     expected, plain = timed(_knn_at_every_k, KNeighborsClassifier(20).fit(X, y), y, new)
     found, ours = timed(lambda: np.array(list(model.staged_predict(new))))
-    return _times(plain, ours, agree=(found == expected)[::2])  # They break even K's ties apart.
+    # An even K can give a tied vote, which the two break differently.
+    return _times(plain, ours, agree=found[::2] == expected[::2])
 
 
 def time_defaults(methods: Mapping[str, Any], n: int, seed: int) -> pd.DataFrame:
