@@ -175,7 +175,7 @@ def summarise(records: pd.DataFrame) -> pd.DataFrame:
     by_repeat = by_fold.groupby([*KEYS, "repeat"], sort=False).sum()
     means = score_table(by_repeat).groupby(KEYS, sort=False).mean()
     spreads = score_table(by_fold).groupby(KEYS, sort=False).std()
-    return means.join(spreads, rsuffix="_sd")
+    return means.join(spreads.add_suffix("_sd"))
 
 
 def by_method(values: pd.Series) -> pd.DataFrame:

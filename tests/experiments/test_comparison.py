@@ -1,10 +1,14 @@
+from dataclasses import replace
+from functools import cache, partial
+from statistics import stdev
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from sklearn import config_context
 from sklearn.dummy import DummyClassifier
-from sklearn.metrics import accuracy_score
+from sklearn.metrics import confusion_matrix
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -12,36 +16,58 @@ from sklearn.preprocessing import StandardScaler
 from hcl import compare, load_dataset
 from hcl.experiments import book_methods, crossing, nested_cv
 from hcl.experiments.compare import imported
-from hcl.study import evaluation
+from hcl.study import evaluation, record
 from hcl.study.comparison_results import Comparison
 from hcl.study.datasets import read
 
 DATA = {"pima": read("pima")}
 CANDIDATES = [KNeighborsClassifier(k) for k in (7, 9, 11, 13)]
+SPLITS = [evaluation.repeated_splits(DATA["pima"], 3, 0, repeat) for repeat in range(2)]
+
+
+@pytest.fixture(scope="module")
+def pima_fits():
+    with record.ignored():
+        return nested_cv.nested_fits({"KNN": CANDIDATES}, DATA, 3, 0, n_jobs=1, repeats=2)
+
+
+@cache
+def confusion(candidate, repeat, tested, left_out):
+    """A candidate's confusion matrix on one fold, after training without it and ``left_out``."""
+    X, y = (part.to_numpy() for part in DATA["pima"])
+    train, test = SPLITS[repeat][tested]
+    train = np.intersect1d(train, SPLITS[repeat][left_out][0])
+    model = make_pipeline(StandardScaler(), candidate).fit(X[train], y[train])
+    return confusion_matrix(y[test], model.predict(X[test]))
 
 
 @pytest.mark.parametrize("peek", [False, True])
-def test_nested_scores_equal_a_plain_double_loop(peek):
-    X, y = (part.to_numpy() for part in DATA["pima"])
+@pytest.mark.parametrize(
+    "name, score",
+    [
+        ("accuracy", lambda matrix: matrix.trace() / matrix.sum()),
+        (evaluation.SE, lambda matrix: min(matrix.diagonal() / matrix.sum(axis=1))),
+    ],
+)
+def test_nested_scores_equal_a_plain_double_loop(pima_fits, name, score, peek):
+    def held_out(repeat, fold):
+        choosing = {fold} if peek else {0, 1, 2} - {fold}
+        pooled = [sum(confusion(own, repeat, i, fold) for i in choosing) for own in CANDIDATES]
+        best = CANDIDATES[np.argmax([score(matrix) for matrix in pooled])]
+        return confusion(best, repeat, fold, fold)
 
-    def right(model, train, test):
-        model = make_pipeline(StandardScaler(), model).fit(X[train], y[train])
-        return accuracy_score(y[test], model.predict(X[test]), normalize=False)
+    first, second = ([held_out(repeat, fold) for fold in range(3)] for repeat in range(2))
+    found = nested_cv.tuned_scores(pima_fits, peek).iloc[0]
+    assert found[name] == pytest.approx((score(sum(first)) + score(sum(second))) / 2)
+    assert found[f"{name}_sd"] == pytest.approx(stdev(map(score, first + second)))
 
-    hits, sizes = [], []
-    for repeat in 0, 1:
-        tests = [test for _, test in evaluation.repeated_splits(DATA["pima"], 3, 0, repeat)]
-        for test in tests:
-            train = np.setdiff1d(np.arange(len(y)), test)
-            judges = [(np.setdiff1d(train, other), other) for other in tests if other is not test]
-            judges = [(train, test)] if peek else judges
-            merits = [sum(right(model, *split) for split in judges) for model in CANDIDATES]
-            hits.append(right(CANDIDATES[np.argmax(merits)], train, test))
-            sizes.append(len(test))
-    fits = nested_cv.nested_fits({"KNN": CANDIDATES}, DATA, 3, 0, repeats=2)
-    found = nested_cv.tuned_scores(fits, peek).iloc[0]
-    assert found["accuracy"] == pytest.approx(sum(hits) / sum(sizes))
-    assert found["accuracy_sd"] == pytest.approx(np.divide(hits, sizes).std(ddof=1))
+
+def test_a_pair_with_a_smaller_budget_leaves_the_scores_tuned(pima_fits):
+    untuned = pima_fits[pima_fits["candidate"] == 0].assign(method="Untuned")
+    fits = pd.concat([pima_fits, untuned], ignore_index=True)
+    scores = nested_cv.tabulate(fits, [("KNN", "Untuned")]).scores.loc["pima", evaluation.SCORES]
+    tuned = nested_cv.tuned_scores(pima_fits).iloc[0][evaluation.SCORES].tolist()
+    assert scores.loc["KNN"].tolist() == tuned != scores.loc["Untuned"].tolist()
 
 
 def test_untuned_repeats_equal_plain_cross_validation_even_if_a_fold_lacks_a_class():
@@ -69,7 +95,7 @@ def test_the_books_methods_get_your_budget(budget, monkeypatch):
     everyone = book_methods.candidates
     monkeypatch.setattr(book_methods, "candidates", lambda *a: {"KNN": everyone(*a)["KNN"]})
     mine = [KNeighborsClassifier(k) for k in (5, 1, 15)][:budget]
-    result = compare({"Mine": mine, "Untuned": mine[0]}, ["sonar"])
+    result = compare({"Mine": mine, "Untuned": mine[0]}, ["sonar"], folds=3)
     assert result.scores.loc["sonar", "Mine"].equals(result.scores.loc["sonar", "KNN"])
     assert result.summary["candidates"].tolist() == [budget, 1, budget]
     assert result.pairwise["candidates"].tolist() == [1, budget, 1] * 3
@@ -98,12 +124,12 @@ def test_names_of_columns_and_pandas_output_change_nothing():
     X, y = load_dataset("wine")
     X = X.assign(odd=np.where(X.index % 2, "yes", None))
     methods = {"KNN": KNeighborsClassifier()}
-    expected = compare(methods, {"d": (X, y)}, with_book=False).scores
+    run = partial(compare, methods, folds=2, with_book=False)
+    expected = run({"d": (X, y)}).scores
     with config_context(transform_output="pandas"):
         for names in X.columns, range(100, 114), [*range(13), "odd"]:
-            data = {"d": (X.set_axis(names, axis=1), y)}
-            assert compare(methods, data, with_book=False).scores.equals(expected)
-    assert compare(methods, {"d": (X, y)}, with_book=False, n_jobs=2).scores.equals(expected)
+            assert run({"d": (X.set_axis(names, axis=1), y)}).scores.equals(expected)
+    assert run({"d": (X, y)}, n_jobs=2).scores.equals(expected)
 
 
 @pytest.mark.parametrize(
@@ -120,10 +146,11 @@ def test_data_that_cannot_be_used_is_named(data, cause):
         compare({"KNN": KNeighborsClassifier()}, data)
 
 
-def test_your_classifier_meets_the_books_on_the_same_folds(tmp_path):
+def test_your_classifier_meets_the_books_on_the_same_folds(tmp_path, monkeypatch):
+    monkeypatch.setattr(book_methods, "candidates", partial(book_methods.candidates, n_trees=2))
     X, y = load_dataset("wine")
     name = "=my_$knn$ & co"
-    result = compare({name: KNeighborsClassifier()}, {"w": (X.to_numpy(), list(y))}, folds=3)
+    result = compare({name: KNeighborsClassifier()}, {"w": (X.to_numpy(), list(y))}, folds=2)
     assert (result.scores.loc["w", name] == result.scores.loc["w", "KNN"]).all()
     assert result.pairwise.query("method == @name and rival == 'KNN'")["ties"].tolist() == [1, 1, 1]
     result.save(tmp_path)
@@ -131,7 +158,7 @@ def test_your_classifier_meets_the_books_on_the_same_folds(tmp_path):
     assert r"Dataset & =my\_$knn$ \& co & NGLVQ" in (tmp_path / "summary.tex").read_text()
     assert "<svg" in (tmp_path / "pairwise_accuracy.svg").read_text()
     with pytest.raises(FileExistsError):
-        result.save(tmp_path)
+        replace(result, pairwise=result.pairwise[:0]).save(tmp_path)  # No figures, to save time.
 
 
 def test_the_latex_table_by_hand():

@@ -5,6 +5,8 @@ from scipy.stats import ttest_1samp, wilcoxon
 
 from hcl.experiments import ablation, intervals
 from hcl.experiments.contrasts import contrasts, sentence
+from hcl.experiments.subgroups.protocol import random_mergers
+from hcl.study.datasets import read
 
 
 def test_the_four_verdicts_and_bonferroni():
@@ -88,5 +90,19 @@ def test_ablation_finds_the_part_that_the_data_needs():
         (ablation.granule_variants, "no granules"),
         (ablation.neighbor_variants, "no learnt weights"),
     ):
-        lost = ablation.ablate(variants(0), data, 3, 0)[1].set_index("rival")["difference"]
+        chosen = {name: variants(0)[name] for name in (ablation.WHOLE, needed, "no ranks")}
+        lost = ablation.ablate(chosen, data, 3, 0)[1].set_index("rival")["difference"]
         assert lost[needed] > 0.05 > abs(lost["no ranks"])
+
+
+def test_subgroups_gain_only_once_crossed_classes_are_merged(tmp_path):
+    # Opposite corners of a square get one class, which no additive model can then separate.
+    corner = np.arange(200) % 4
+    centres = np.empty((4, 2))
+    centres[np.argsort(random_mergers(4, 1, 0)[0])] = [[3, 3], [-3, -3], [3, -3], [-3, 3]]
+    table = pd.DataFrame(np.random.default_rng(0).normal(centres[corner]), columns=["a", "b"])
+    path = tmp_path / "corners.csv"
+    table.assign(target=corner).to_csv(path, index=False)
+    gains = ablation.subgroup_gains({"corners": read(path)}, [str(path)], 2, 0).set_index("classes")
+    assert gains.at["merged", "gain"] > 30 and gains.at["ordinary", "gain"] == 0
+    assert gains["chose_subgroups"].to_dict() == {"ordinary": 0, "merged": 1}

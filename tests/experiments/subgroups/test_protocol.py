@@ -41,6 +41,14 @@ def test_the_scores_on_glass_are_those_of_scikit_learn():
         assert tuple(found) == pytest.approx(expected, abs=1e-4)
 
 
+def test_labels_are_subclasses_only_if_merged_and_must_then_have_a_class():
+    data = {"glass": as_dataset(two_pairs(6, 0, 40, 0)[:2])}  # Glass has no type 0.
+    family = {"SVM": protocol.standard_families(2, 0)["SVM"]}
+    assert protocol.run(family, data, DESIGN, merged=False)["variant"].tolist() == [NONE, FOUND]
+    with pytest.raises(ValueError, match="in none of the classes"):
+        protocol.run(family, data, DESIGN, merged=True)
+
+
 def test_only_the_crossed_merger_needs_subgroups():
     X, _, corner = two_pairs(6, 180, 240, 0)
     families = {"Naive Bayes": protocol.standard_families(2, 0)["Naive Bayes"]}
