@@ -55,6 +55,9 @@ class Claim:
     part_of: str = ""  # The id of a claim whose checks include these, so that they count once.
 
 
+Evidence = tuple[str, str, Mapping[Claim, Checks]]  # An interpretation, a dataset, their checks.
+
+
 def margin(n_scored: int) -> float:
     """One percentage point, or one of the samples that a score counts, if that is more."""
     return max(MARGIN, 1 / n_scored)
@@ -101,6 +104,22 @@ def verdict(outcomes: list[str], scope: Scope, n_not_run: int = 0) -> str:
     return worst if worst == best else INCONCLUSIVE
 
 
+def by_claim(
+    paper: Paper, claims: Iterable[Claim], evidence: Iterable[Evidence]
+) -> list[tuple[Claim, dict[str, Checks]]]:
+    """Each claim's checks by interpretation, on the datasets that it speaks of.
+
+    An estimate is missing if its setting was not tried, and then makes no check.
+    """
+    found: dict[Claim, dict[str, Any]] = {claim: {paper.primary: {}} for claim in claims}
+    for interpretation, dataset, checks in evidence:
+        for claim, cases in checks.items():
+            if dataset in (claim.datasets or paper.datasets):
+                made = {case: check for case, check in cases.items() if pd.notna(check[0].value)}
+                found[claim].setdefault(interpretation, {}).update(made)
+    return list(found.items())
+
+
 def judge(
     paper: Paper, claims: Iterable[tuple[Claim, Mapping[str, Checks]]], run: Collection[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -124,20 +143,17 @@ def _verdict_row(
 ) -> dict[str, Any]:
     needed = (claim.datasets or paper.datasets) if outcomes else ()
     absent = [name for name in needed if name not in run]
-
-    def verdict_under(name: str) -> str:
-        checks_per_dataset = math.ceil(len(outcomes[name]) / max(len(needed) - len(absent), 1))
-        return verdict(outcomes[name], claim.scope, checks_per_dataset * len(absent))
-
-    primary = outcomes[paper.primary] if outcomes else []
-    found = verdict_under(paper.primary) if outcomes else UNCHECKED
-    others = {
-        name: verdict_under(name) for name, own in outcomes.items() if own and name != REPAIRED
-    }
-    changed = {
-        own: [name for name in others if others[name] == own] for own in VERDICTS if own != found
-    }
-    sensitivity = [f"{own} under: {'; '.join(names)}." for own, names in changed.items() if names]
+    n_run = max(len(needed) - len(absent), 1)
+    verdicts = {}
+    for name, own in outcomes.items():
+        checks_per_dataset = math.ceil(len(own) / n_run)
+        verdicts[name] = verdict(own, claim.scope, checks_per_dataset * len(absent))
+    found, sensitivity = verdicts.get(paper.primary, UNCHECKED), []
+    for other in VERDICTS:
+        names = [name for name in verdicts if verdicts[name] == other and name != REPAIRED]
+        if names and other not in (found, UNCHECKED):
+            sensitivity.append(f"{other.capitalize()} under: {'; '.join(names)}.")
+    primary = outcomes.get(paper.primary, [])
     we_got = f"Holds in {primary.count(HOLDS)} of {len(primary)}"
     if UNCLEAR in primary:
         we_got += f", with {primary.count(UNCLEAR)} unclear"
@@ -154,6 +170,6 @@ def _verdict_row(
         "kind": claim.kind,
         "not_run": ", ".join(absent),
         "interpretation": paper.primary,
-        "sensitivity": " ".join(line[0].upper() + line[1:] for line in sensitivity),
+        "sensitivity": " ".join(sensitivity),
         "part_of": claim.part_of,
     }

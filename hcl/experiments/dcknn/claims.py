@@ -5,8 +5,7 @@ import pandas as pd
 from hcl.experiments import intervals
 from hcl.experiments.dcknn.scores import BASELINES, BOTH, in_every_split
 from hcl.experiments.dcknn.variants import PRIMARY
-from hcl.experiments.intervals import Estimate
-from hcl.experiments.rule import MARGIN, Claim, Paper, judge, margin
+from hcl.experiments.rule import MARGIN, Checks, Claim, Paper, by_claim, judge, margin
 
 NOISY = ("yeast-n", "sonar-n", "ionosphere-n", "heart-n", "pima-n", "spambase-n", "iris-n")
 DATASETS = ["wdbc", "ilpd", *NOISY, "Computers", "ScreenType", "StarLightCurves"]
@@ -114,8 +113,7 @@ SIMULATIONS = Claim(
     "We have neither Table 3 nor the paper's processes. The chapter tries six of our own.",
     "The claims",
 )
-
-ON_ENDINGS = {CONVERGES: "converged", SCALING: "unchanged_by_units"}
+CHECKED = [BEATS, IMPROVES, CENTROIDS, NOISE, LITTLE_DATA, ROBUST, LARGE_K, CONVERGES, SCALING]
 
 
 def leads(runs: pd.DataFrame) -> dict[Claim, pd.Series]:
@@ -143,26 +141,21 @@ def leads(runs: pd.DataFrame) -> dict[Claim, pd.Series]:
     }
 
 
-def _checks(runs: pd.DataFrame) -> dict[Claim, tuple[Estimate, float]]:
+def _checks(name: str, runs: pd.DataFrame) -> dict[Claim, Checks]:
     """One interpretation's checks on one dataset."""
     own_margin = margin(runs["n_test"].iloc[0])
     checks = {claim: (intervals.mean(lead), own_margin) for claim, lead in leads(runs).items()}
     endings = runs.drop_duplicates("seed")
-    for claim, column in ON_ENDINGS.items():
-        if endings[column].notna().all():
-            checks[claim] = intervals.mean(endings[column]).minus(1), MARGIN
-    return checks
+    checks[CONVERGES] = intervals.mean(endings["converged"]).minus(1), MARGIN
+    checks[SCALING] = intervals.mean(endings["unchanged_by_units"]).minus(1), MARGIN
+    return {claim: {name: check} for claim, check in checks.items()}
 
 
 def verdicts(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The verdicts and their checks, from runs whose variants are the interpretations."""
-    order = BEATS, IMPROVES, CENTROIDS, NOISE, LITTLE_DATA, ROBUST, LARGE_K, CONVERGES, SCALING
-    found: dict[Claim, dict] = {claim: {PRIMARY: {}} for claim in order}
-    for (interpretation, name), own in runs.groupby(["variant", "dataset"], sort=False):
-        for claim, check in _checks(own).items():
-            if name in (claim.datasets or PAPER.datasets):
-                found[claim].setdefault(interpretation, {})[name] = check
-    return judge(PAPER, [*found.items(), (TABLE_2, {})], set(runs["dataset"]))
+    groups = runs.groupby(["variant", "dataset"], sort=False)
+    evidence = [(variant, name, _checks(name, own)) for (variant, name), own in groups]
+    return judge(PAPER, [*by_claim(PAPER, CHECKED, evidence), (TABLE_2, {})], set(runs["dataset"]))
 
 
 def simulation_verdicts() -> tuple[pd.DataFrame, pd.DataFrame]:

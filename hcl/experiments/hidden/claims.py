@@ -1,18 +1,20 @@
 """The claims of Hrebik and Kukal (2023)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 import pandas as pd
 
-from hcl.experiments import intervals
-from hcl.experiments.hidden.protocol import SETTING, TRAINING_SCORES
-from hcl.experiments.rule import Checks, Claim, Paper, judge, margin
+from hcl.experiments.hidden.protocol import SETTING, TRAINING_SCORES, best_setting
+from hcl.experiments.intervals import exact, mean
+from hcl.experiments.rule import Checks, Claim, Evidence, Paper, by_claim, judge, margin
 from hcl.own_data.files.records import Dataset
 from hcl.study.evaluation import SE, TIE
 
-DATASETS = (
-    "iris wine glass_binary wisconsin haberman bupa ionosphere coimbra transfusion cryotherapy"
+TASKS = (  # Glass is here twice, and counts once in each claim.
+    "iris wine glass glass_binary wisconsin haberman bupa ionosphere coimbra transfusion cryotherapy"
 ).split()
+DATASETS = [name for name in TASKS if name != "glass"]
 # Section 3.2 says that outliers "are ignored", and Eq. 15 divides by the clustered samples alone.
 IGNORED, ATTACHED, ON_TRAINING = "outliers ignored", "outliers attached", "on the training set"
 PAPER = Paper("Hidden classes", DATASETS, IGNORED)
@@ -111,7 +113,7 @@ NO_CLASS_OMITTED = Claim(
     "That bar is ours: the paper promises only a 'sufficient' sensitivity. Glass counts here with "
     "its six types, since no other dataset has tiny classes.",
     VALIDATION,
-    datasets=tuple(name.removesuffix("_binary") for name in DATASETS),
+    datasets=tuple(name for name in TASKS if name != "glass_binary"),
 )
 TABLES = Claim(
     "hidden-tables",
@@ -120,14 +122,16 @@ TABLES = Claim(
     "Our copy of the paper lacks these tables.",
     "The claims",
 )
+CHECKED = [IRIS_TRAINING, IRIS_BEST, IRIS_LOO, LINKAGE, RAO, LITTLE_CHANGE, CARRIES_OVER]
+CHECKED += [COMPARABLE, NO_CLASS_OMITTED]
 
 
-def shortfall(sweep: pd.DataFrame, chosen: str, score: str = SE) -> float:
-    """The best score among the settings that a query picks, less the best of all."""
-    return sweep.loc[sweep.eval(chosen), score].max() - sweep[score].max()
+def _shortfall(chosen: str, sweep: pd.DataFrame) -> float:
+    """The best se* among the settings that a query picks, less the best of all."""
+    return sweep.query(chosen)[SE].max() - sweep[SE].max()
 
 
-def _carried_over(trained: pd.DataFrame, validated: pd.DataFrame, score: str) -> float:
+def _carried_over(trained: pd.DataFrame, score: str, validated: pd.DataFrame) -> float:
     """Of the settings that are best in training, the one that comes closest to its best radius."""
     best_radius = validated.groupby(["reduction", "min_samples"])[SE].transform("max")
     shortfalls = validated.assign(shortfall=validated[SE] - best_radius)
@@ -135,76 +139,46 @@ def _carried_over(trained: pd.DataFrame, validated: pd.DataFrame, score: str) ->
     return winners.merge(shortfalls, on=SETTING)["shortfall"].max()
 
 
-def _accuracy_at_best(validated: pd.DataFrame) -> float:
-    return validated.sort_values([SE, "accuracy"])["accuracy"].iloc[-1]
+def _evidence(
+    name: str, trained: pd.DataFrame, validated: pd.DataFrame, median_accuracy: float, data: Dataset
+) -> Iterator[Evidence]:
+    """One dataset's checks under each interpretation, from its two sweeps."""
+    recall_margin = margin(trained["smallest_class"].iloc[0])
 
+    def over_repeats(measure: Callable[..., float], own_margin: float = recall_margin) -> Checks:
+        values = [measure(own) for _, own in validated.groupby("repeat")]
+        estimate = exact(values[0]) if validated["leave_one_out"].all() else mean(values)
+        return {name: (estimate, own_margin)}
 
-def _existing(checks: Checks) -> Checks:
-    """Without the checks on settings that were not tried."""
-    return {case: check for case, check in checks.items() if pd.notna(check[0].value)}
+    def above_level(sweep: pd.DataFrame, score: str) -> Checks:
+        by_radius = sweep.set_index("eps")[score] - IRIS_LEVEL
+        return {f"ε = {eps:g}": (exact(value), recall_margin) for eps, value in by_radius.items()}
 
-
-class _Evidence:
-    """The chapter's sweeps, by dataset."""
-
-    def __init__(self, trained: pd.DataFrame, validated: pd.DataFrame) -> None:
-        self.trained = dict(list(trained.groupby("dataset")))
-        self.validated = dict(list(validated.groupby("dataset")))
-
-    def margin(self, name: str) -> float:
-        """The margin of a recall: one sample of the smallest class."""
-        return margin(self.trained[name]["smallest_class"].iloc[0])
-
-    def checks(self, claim: Claim, measure: Callable[[str, pd.DataFrame], float]) -> Checks:
-        """For each of a claim's datasets, a measure of one cross-validated sweep."""
-        found = {}
-        for name in claim.datasets or DATASETS:
-            if name in self.validated:
-                sweeps = self.validated[name]
-                values = [measure(name, own) for _, own in sweeps.groupby("repeat")]
-                is_exact = sweeps["leave_one_out"].all()
-                estimate = intervals.exact(values[0]) if is_exact else intervals.mean(values)
-                found[name] = estimate, self.margin(name)
-        return _existing(found)
-
-    def above_level(self, sweeps: Mapping[str, pd.DataFrame], chosen: str, score: str) -> Checks:
-        """One check for each of the ``chosen`` radii on Iris."""
-        if "iris" not in sweeps:
-            return {}
-        by_radius = sweeps["iris"].query(chosen).set_index("eps")[score]
-        return {
-            f"ε = {eps:g}": (intervals.exact(value - IRIS_LEVEL), self.margin("iris"))
-            for eps, value in by_radius.items()
-        }
-
-    def iris_best(self, score: str) -> Checks:
-        if "iris" not in self.trained:
-            return {}
-        iris = self.trained["iris"]
-        counted = "fewest_kept" if score == SE else "smallest_class"
-        n_scored = max([1, *iris.query(IRIS_SETTINGS)[counted]])
-        estimate = intervals.exact(shortfall(iris, IRIS_SETTINGS, score))
-        return _existing({"iris": (estimate, margin(n_scored))})
-
-    def linkage_in_training(self) -> Checks:
-        names = [name for name in DATASETS if name in self.trained]
-        gaps = {name: shortfall(self.trained[name], SINGLE) for name in names}
-        return _existing({name: (intervals.exact(gaps[name]), self.margin(name)) for name in names})
-
-    def under(self, score: str) -> dict[Claim, Checks]:
+    def under(score: str, class_size: str) -> dict[Claim, Checks]:
         """The checks that depend on how a training ``score`` treats the outliers."""
-        trained = self.trained
+        papers = trained.query(IRIS_SETTINGS)
+        n_scored = max([1, *papers[class_size]])
+        best = trained[score].max()
         return {
-            IRIS_TRAINING: self.above_level(trained, IRIS_SETTINGS, score),
-            IRIS_BEST: self.iris_best(score),
-            LITTLE_CHANGE: self.checks(
-                LITTLE_CHANGE,
-                lambda name, own: own[SE].max() - trained[name][score].max() + DRAMATIC,
-            ),
-            CARRIES_OVER: self.checks(
-                CARRIES_OVER, lambda name, own: _carried_over(trained[name], own, score)
-            ),
+            IRIS_TRAINING: above_level(papers, score),
+            IRIS_BEST: {name: (exact(papers[score].max() - best), margin(n_scored))},
+            LITTLE_CHANGE: over_repeats(lambda own: own[SE].max() - best + DRAMATIC),
+            CARRIES_OVER: over_repeats(partial(_carried_over, trained, score)),
         }
+
+    cross_validated = {
+        IRIS_LOO: above_level(validated.query(IRIS_LOO_SETTINGS), SE),
+        LINKAGE: over_repeats(partial(_shortfall, SINGLE)),
+        RAO: over_repeats(partial(_shortfall, "reduction == 'rao'")),
+        # An accuracy counts every sample, so its margin is narrower than a recall's.
+        COMPARABLE: over_repeats(
+            lambda own: best_setting(own)["accuracy"] - median_accuracy, margin(data.n_samples)
+        ),
+        NO_CLASS_OMITTED: over_repeats(lambda own: own[SE].max() - 1 / data.n_classes),
+    }
+    yield IGNORED, name, under(TRAINING_SCORES[IGNORED], "fewest_kept") | cross_validated
+    yield ATTACHED, name, under(TRAINING_SCORES[ATTACHED], "smallest_class")
+    yield ON_TRAINING, name, {LINKAGE: {name: (exact(_shortfall(SINGLE, trained)), recall_margin)}}
 
 
 def verdicts(
@@ -214,33 +188,9 @@ def verdicts(
     data: Mapping[str, Dataset],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The verdicts and their checks, from both sweeps and the standard classifiers' median."""
-    evidence = _Evidence(trained, validated)
-    found = {name: evidence.under(TRAINING_SCORES[name]) for name in (IGNORED, ATTACHED)}
-
-    def both_ways(claim: Claim) -> tuple[Claim, dict[str, Checks]]:
-        return claim, {name: checks[claim] for name, checks in found.items()}
-
-    iris = evidence.above_level(evidence.validated, IRIS_LOO_SETTINGS, SE)
-    linkage = evidence.checks(LINKAGE, lambda _, own: shortfall(own, SINGLE))
-    rao = evidence.checks(RAO, lambda _, own: shortfall(own, "reduction == 'rao'"))
-    leads = evidence.checks(
-        COMPARABLE, lambda name, own: _accuracy_at_best(own) - median_accuracy[name]
-    )
-    # An accuracy counts every sample, so its margin is narrower than a recall's.
-    comparable = {name: (lead, margin(data[name].n_samples)) for name, (lead, _) in leads.items()}
-    above_guessing = evidence.checks(
-        NO_CLASS_OMITTED, lambda name, own: own[SE].max() - 1 / data[name].n_classes
-    )
-    claims: list[tuple[Claim, dict[str, Checks]]] = [
-        both_ways(IRIS_TRAINING),
-        both_ways(IRIS_BEST),
-        (IRIS_LOO, {IGNORED: iris}),
-        (LINKAGE, {IGNORED: linkage, ON_TRAINING: evidence.linkage_in_training()}),
-        (RAO, {IGNORED: rao}),
-        both_ways(LITTLE_CHANGE),
-        both_ways(CARRIES_OVER),
-        (COMPARABLE, {IGNORED: comparable}),
-        (NO_CLASS_OMITTED, {IGNORED: above_guessing}),
-        (TABLES, {}),
-    ]
-    return judge(PAPER, claims, data)
+    evidence: list[Evidence] = []
+    for name in TASKS:
+        if name in data:
+            sweeps = trained[trained["dataset"] == name], validated[validated["dataset"] == name]
+            evidence += _evidence(name, *sweeps, median_accuracy[name], data[name])
+    return judge(PAPER, [*by_claim(PAPER, CHECKED, evidence), (TABLES, {})], data)

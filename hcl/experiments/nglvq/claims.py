@@ -1,7 +1,6 @@
 """The claims of Jiang et al. (2022)."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import product
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,7 @@ from hcl.experiments.nglvq.protocol import (
     SCORES,
     variant,
 )
-from hcl.experiments.rule import Checks, Claim, Paper, judge, margin
+from hcl.experiments.rule import Checks, Claim, Evidence, Paper, by_claim, judge, margin
 from hcl.own_data.files.records import Dataset
 from hcl.study.datasets import printed_table
 
@@ -139,6 +138,8 @@ CONVERGENCE = Claim(
     "The paper defines no measure of convergence, and runs a fixed number of steps.",
     "The claims",
 )
+CHECKED = [TABLE_3, BASELINES, BEATS_LVQ, STEADIER, DISTANCES, RADIUS]
+CHECKED += [HARD_SETS, IRIS_SEEDS, WINE_WDBC, FEW]
 
 
 def lead(runs: pd.DataFrame, ours: list[str], rivals: list[str]) -> pd.Series:
@@ -171,105 +172,83 @@ def std_difference(first: pd.Series, second: pd.Series) -> Estimate:
     return Estimate(difference(first, second), *result.confidence_interval)
 
 
-class _Evidence:
-    """The chapter's tables, and the estimates that the checks take from them."""
-
-    def __init__(self, scores: pd.DataFrame, data: Mapping[str, Dataset]) -> None:
-        self.runs = {
-            (name, score): own.pivot(index="seed", columns="method", values=score)
-            for (name, own), score in product(scores.groupby("dataset"), SCORES)
-        }
-        self.margins = {name: margin(data[name].n_samples) for name in data if name in DATASETS}
-        printed = printed_table("nglvq_tables")
-        self.paper = printed.set_index(["dataset", "score", "method"])["value"]
-
-    def checks(
-        self, names: Sequence[str], parts: list[str], check: Callable[..., Estimate]
-    ) -> Checks:
-        """``check(dataset, part)`` for each part of those of the named datasets that were run."""
-        return {
-            f"{name}, {part}" if len(parts) > 1 else name: (check(name, part), own_margin)
-            for name, own_margin in self.margins.items()
-            if name in names
-            for part in parts
-        }
-
-    def inside_our_runs(self, name: str, method: str) -> Estimate:
-        runs, printed = self.runs[name, "purity"][method], self.paper[name, "purity", method]
-        below_top = intervals.quantile(runs, 1 - EXTREME_RUN_FRACTION).minus(printed)
-        above_bottom = intervals.quantile(runs, EXTREME_RUN_FRACTION).minus(printed).negated()
-        return Estimate(*map(min, below_top, above_bottom))
-
-    def under(self, runs: str, lvq: str) -> dict[Claim, Checks]:
-        """The checks that depend on which ``runs`` count, and on which ``lvq`` is the rival."""
-        absolute, relative, plain = (variant(method, runs) for method in (ABSOLUTE, RELATIVE, lvq))
-        both, others = [absolute, relative], [plain, *CLASSICAL]
-
-        def leads(
-            names: Sequence[str], scores: list[str], ours: list[str], rest: list[str]
-        ) -> Checks:
-            return self.checks(
-                names,
-                scores,
-                lambda n, score: intervals.mean(lead(self.runs[n, score], ours, rest)),
-            )
-
-        def reach(name: str, method: str) -> Estimate:
-            best_runs = intervals.quantile(
-                self.runs[name, "purity"][variant(method, runs)].dropna(), 1 - EXTREME_RUN_FRACTION
-            )
-            return best_runs.minus(self.paper[name, "purity", method])
-
-        def steadier(name: str, score: str) -> Estimate:
-            table = self.runs[name, score][[*both, plain]].dropna()
-            return std_difference(table[plain], table[table[both].std(ddof=0).idxmin()])
-
-        def not_far_behind(name: str, score: str) -> Estimate:
-            printed = self.paper[name].loc[score]
-            printed_lead = printed[GRANULAR].max() - printed[CLASSICAL].max()
-            best_leads = intervals.quantile(
-                lead(self.runs[name, score], both, CLASSICAL), 1 - EXTREME_RUN_FRACTION
-            )
-            return best_leads.minus(printed_lead)
-
-        return {
-            TABLE_3: self.checks(DATASETS, GRANULAR, reach),
-            BEATS_LVQ: leads(DATASETS, ["purity"], both, [plain]),
-            STEADIER: self.checks(DATASETS, ["purity"], steadier),
-            DISTANCES: leads(DATASETS, ["purity"], [absolute], [relative]),
-            HARD_SETS: leads(HARD_SETS.datasets, SCORES, both, others),
-            IRIS_SEEDS: leads(IRIS_SEEDS.datasets, SCORES, [absolute], [relative, *others]),
-            WINE_WDBC: self.checks(WINE_WDBC.datasets, SCORES, not_far_behind),
-            FEW: leads(FEW.datasets, SCORES, both, others),
-        }
+def _reach(runs: pd.Series, printed: float) -> Estimate:
+    """What one run in twenty reaches, less the ``printed`` value."""
+    return intervals.quantile(runs.dropna(), 1 - EXTREME_RUN_FRACTION).minus(printed)
 
 
-def _influence(sweep: pd.DataFrame, name: str) -> Estimate:
-    own = sweep[(sweep["dataset"] == name) & (sweep["method"] == ABSOLUTE)]
-    runs = own.pivot(index="seed", columns="delta", values="purity")
+def _inside(runs: pd.Series, printed: float) -> Estimate:
+    """How far the ``printed`` value lies from the nearer end of the runs' middle 90%."""
+    above_bottom = intervals.quantile(runs, EXTREME_RUN_FRACTION).minus(printed).negated()
+    return Estimate(*map(min, _reach(runs, printed), above_bottom))
+
+
+def _influence(sweep: pd.DataFrame) -> Estimate:
+    runs = sweep[sweep["method"] == ABSOLUTE].pivot(index="seed", columns="delta", values="purity")
     means = runs.mean()
     worst = means.where(means.index < 1, means.max()).idxmin()  # At 1, all granules are equal.
     return intervals.mean(runs[means.idxmax()] - runs[worst]).minus(GREAT_INFLUENCE)
+
+
+def _estimates(
+    runs: dict[str, pd.DataFrame], printed: pd.DataFrame, counted: str, lvq: str
+) -> dict[Claim, dict[str, Estimate]]:
+    """By claim and part, what depends on which runs are ``counted`` and which ``lvq`` is the rival.
+
+    ``runs[score]`` is a table ``[seed, method]``, and ``printed`` is one ``[method, score]``.
+    """
+    absolute, relative, plain = (variant(method, counted) for method in (ABSOLUTE, RELATIVE, lvq))
+    both, others = [absolute, relative], [plain, *CLASSICAL]
+
+    def leads(ours: list[str], rivals: list[str], *scores: str) -> dict[str, Estimate]:
+        return {score: intervals.mean(lead(runs[score], ours, rivals)) for score in scores}
+
+    paired = runs["purity"][[*both, plain]].dropna()
+    steadier = paired[both].std(ddof=0).idxmin()
+    printed_lead = printed.loc[GRANULAR].max() - printed.loc[CLASSICAL].max()
+    over_others = leads(both, others, *SCORES)
+    return {
+        TABLE_3: {
+            method: _reach(runs["purity"][ours], printed.at[method, "purity"])
+            for method, ours in zip(GRANULAR, both)
+        },
+        BEATS_LVQ: leads(both, [plain], "purity"),
+        STEADIER: {"purity": std_difference(paired[plain], paired[steadier])},
+        DISTANCES: leads([absolute], [relative], "purity"),
+        HARD_SETS: over_others,
+        IRIS_SEEDS: leads([absolute], [relative, *others], *SCORES),
+        WINE_WDBC: {s: _reach(lead(runs[s], both, CLASSICAL), printed_lead[s]) for s in SCORES},
+        FEW: over_others,
+    }
+
+
+def _evidence(
+    name: str, sweep: pd.DataFrame, scores: pd.DataFrame, n_samples: int
+) -> Iterator[Evidence]:
+    """One dataset's checks under each interpretation."""
+    sweep, scores = sweep[sweep["dataset"] == name], scores[scores["dataset"] == name]
+    runs = {score: scores.pivot(index="seed", columns="method", values=score) for score in SCORES}
+    tables = printed_table("nglvq_tables").set_index(["dataset", "method", "score"])
+    printed = tables["value"][name].unstack()
+
+    def checks(parts: dict[str, Estimate]) -> Checks:
+        cases = [f"{name}, {part}" for part in parts] if len(parts) > 1 else [name]
+        return {case: (own, margin(n_samples)) for case, own in zip(cases, parts.values())}
+
+    for interpretation, choices in INTERPRETATIONS.items():
+        found = _estimates(runs, printed, *choices)
+        yield interpretation, name, {claim: checks(parts) for claim, parts in found.items()}
+    inside = {m: _inside(runs["purity"][m], printed.at[m, "purity"]) for m in CLASSICAL}
+    influence = {"purity": _influence(sweep)}
+    yield PAPER.primary, name, {BASELINES: checks(inside), RADIUS: checks(influence)}
 
 
 def verdicts(
     sweep: pd.DataFrame, scores: pd.DataFrame, data: Mapping[str, Dataset]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The verdicts and their checks, from `radius_sweep` and `table_scores`."""
-    evidence = _Evidence(scores, data)
-    found = {name: evidence.under(*choices) for name, choices in INTERPRETATIONS.items()}
-
-    def interpreted(claim: Claim) -> tuple[Claim, dict[str, Checks]]:
-        return claim, {name: checks[claim] for name, checks in found.items()}
-
-    classical = evidence.checks(DATASETS, CLASSICAL, evidence.inside_our_runs)
-    influence = evidence.checks(DATASETS, ["purity"], lambda name, _: _influence(sweep, name))
-    claims = [
-        interpreted(TABLE_3),
-        (BASELINES, {PAPER.primary: classical}),
-        *map(interpreted, [BEATS_LVQ, STEADIER, DISTANCES]),
-        (RADIUS, {PAPER.primary: influence}),
-        *map(interpreted, [HARD_SETS, IRIS_SEEDS, WINE_WDBC, FEW]),
-        (CONVERGENCE, {}),
-    ]
-    return judge(PAPER, claims, data)
+    evidence: list[Evidence] = []
+    for name in data:
+        if name in DATASETS:
+            evidence += _evidence(name, sweep, scores, data[name].n_samples)
+    return judge(PAPER, [*by_claim(PAPER, CHECKED, evidence), (CONVERGENCE, {})], data)

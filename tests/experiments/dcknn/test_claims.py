@@ -39,7 +39,9 @@ def runs(planted, datasets, variant=PRIMARY):
         for k, accuracy in enumerate(planted.get(method, LOW), 1)
     ]
     table = pd.DataFrame(rows, columns="variant dataset method seed K accuracy n_test".split())
-    return table.assign(**{column: planted.get(column, 1) for column in claims.ON_ENDINGS.values()})
+    return table.assign(
+        **{name: planted.get(name, 1) for name in ("converged", "unchanged_by_units")}
+    )
 
 
 def verdicts(*tables):
