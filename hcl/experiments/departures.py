@@ -26,10 +26,9 @@ MODES = {"as printed": True, "repaired": False}
 
 def printed_and_repaired(data: Mapping[str, Dataset], folds: int, seed: int) -> pd.DataFrame:
     """Held-out scores of each paper's classifier in both modes, and of KNN."""
-    repaired = models.paper_methods(seed)
-    printed = {
-        f"{name} printed": clone(m).set_params(as_printed=True) for name, m in repaired.items()
-    }
+    repaired, printed = models.paper_methods(seed), {}
+    for name, model in repaired.items():
+        printed[f"{name} printed"] = clone(model).set_params(as_printed=True)
     methods = printed | repaired | {"KNN": KNeighborsClassifier()}
     return evaluation.summarise(evaluation.cross_validate(methods, data, folds, seed))
 
@@ -40,9 +39,8 @@ def troubles(seed: int) -> dict[str, Dataset]:
 
     def gaussians(n_classes: int, n_features: int, gap: float, n_samples: int) -> Dataset:
         y = np.arange(n_samples) % n_classes
-        X = gap * rng.normal(size=(n_classes, n_features))[y] + rng.normal(
-            size=(n_samples, n_features)
-        )
+        centres = gap * rng.normal(size=(n_classes, n_features))
+        X = centres[y] + rng.normal(size=(n_samples, n_features))
         return Dataset(pd.DataFrame(X), pd.Series(y))
 
     iris, species = read("iris")

@@ -66,9 +66,10 @@ def _signed_rank_probabilities(n: int) -> Array:
     return probabilities
 
 
-def quantile(values: ArrayLike, share: float) -> Estimate:
+def quantile(values: ArrayLike, proportion: float) -> Estimate:
     """A quantile, with the distribution-free interval between two of the sorted values."""
     sample = np.asarray(values, dtype=float)
-    low, high = stats.quantile_test(sample, p=share).confidence_interval(CONFIDENCE)
-    low, high = -np.inf if np.isnan(low) else low, np.inf if np.isnan(high) else high
-    return Estimate(float(np.quantile(sample, share)), low, high)
+    low, high = stats.quantile_test(sample, p=proportion).confidence_interval(CONFIDENCE)
+    low = -np.inf if np.isnan(low) else low
+    high = np.inf if np.isnan(high) else high
+    return Estimate(float(np.quantile(sample, proportion)), low, high)

@@ -11,7 +11,7 @@ from sklearn import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 
-from hcl._labels import class_codes
+from hcl._labels import ClassNumbering, class_codes
 from hcl._validation import Array, check_count
 from hcl.dcknn.classifiers import DCKNNClassifier, KMeansKNNClassifier
 from hcl.dcknn.neighbors import staged_winners
@@ -73,23 +73,18 @@ class Protocol:
 
 @dataclass(frozen=True)
 class Split:
-    """One split of one dataset, and the seed of the methods that run on it."""
+    """Training samples, test samples, their class codes, and the seed of the methods."""
 
     X: Array
     y: Array
-    train: Array
-    test: Array
+    queries: Array
+    truth: Array
     seed: int
     n_subgroups: int | str
 
-    def validation(self) -> "Split":
-        """The same data split within the training samples, of which one third now tests."""
-        inner, check = evaluation.splits(self.y[self.train], 3, self.seed)[0]
-        return replace(self, train=self.train[inner], test=self.train[check])
-
     def accuracies(self, predictions: Iterable[Array]) -> Array:
         """The test accuracy of each of the ``predictions``."""
-        return np.mean(np.array(list(predictions)) == self.y[self.test], axis=1)
+        return np.mean(np.array(list(predictions)) == self.truth, axis=1)
 
 
 def is_noisy(name: str) -> bool:
@@ -104,40 +99,44 @@ def _with_noise(X: pd.DataFrame, protocol: Protocol, seed: int) -> pd.DataFrame:
     return X.assign(**{name: synthetic.add_noise(X[[name]], protocol.noise, seed)[name]})
 
 
-def _real_splits(data: Dataset, protocol: Protocol) -> Iterator[Split]:
-    """Tables split two to one, and series as spline coefficients in their archive's one split."""
-    y, X = class_codes(data.y), None
-    for done, seed in enumerate(independent_seeds(protocol.seed, protocol.n_splits), start=1):
+def _two_to_one(X: Array, y: Array, seed: int, n_subgroups: int | str) -> Split:
+    train, test = evaluation.splits(y, 3, seed)[0]
+    return Split(X[train], y[train], X[test], y[test], seed, n_subgroups)
+
+
+def _real_split(data: Dataset, protocol: Protocol, seed: int) -> Split:
+    """A table split two to one, or series as spline coefficients in their archive's one split."""
+    y = class_codes(data.y)
+    if data.n_train:
+        train, test = np.split(np.arange(len(y)), [data.n_train])
+    else:
         train, test = evaluation.splits(y, 3, seed)[0]
-        if data.n_train:
-            train, test = np.split(np.arange(len(y)), [data.n_train])
-        if X is None or protocol.noise or not data.n_train:  # Clean series never change.
-            table = _with_noise(data.X, protocol, seed) if protocol.noise else data.X
-            X = evaluation.prepare(table, train, scale=False)
-            X = synthetic.spline_coefficients(X, protocol.n_basis) if data.n_train else X
-        yield Split(X, y, train, test, seed, protocol.n_subgroups)
-        if done >= protocol.fewest_splits and done * len(test) >= protocol.enough_rows:
-            return
+    table = _with_noise(data.X, protocol, seed) if protocol.noise else data.X
+    X = evaluation.prepare(table, train, scale=False)
+    if data.n_train:
+        X = synthetic.spline_coefficients(X, protocol.n_basis)
+    return Split(X[train], y[train], X[test], y[test], seed, protocol.n_subgroups)
 
 
-def _simulated_splits(process: Process, protocol: Protocol) -> Iterator[Split]:
-    for seed in independent_seeds(protocol.seed, protocol.n_splits):
-        X, y, subgroup = synthetic.simulate(
-            process.name, process.n_samples, process.n_features, seed
-        )
-        is_known = protocol.n_subgroups == "true"
-        n_subgroups = len(set(subgroup[y == 0])) if is_known else protocol.n_subgroups
-        yield Split(X, y, *evaluation.splits(y, 3, seed)[0], seed, n_subgroups)
+def _simulated_split(process: Process, protocol: Protocol, seed: int) -> Split:
+    X, y, subgroup = synthetic.simulate(process.name, process.n_samples, process.n_features, seed)
+    is_known = protocol.n_subgroups == "true"
+    return _two_to_one(X, y, seed, len(set(subgroup[y == 0])) if is_known else protocol.n_subgroups)
 
 
 def splits(source: Dataset | Process, protocol: Protocol) -> Iterator[Split]:
     """The splits of one dataset or process. Each has a seed and noise of its own."""
-    if isinstance(source, Process):
-        made = _simulated_splits(source, protocol)
-    else:
-        made = _real_splits(source, protocol)
-    for split in made:
-        yield split.validation() if protocol.validating else split
+    for done, seed in enumerate(independent_seeds(protocol.seed, protocol.n_splits), start=1):
+        if isinstance(source, Process):
+            split = _simulated_split(source, protocol, seed)
+        else:
+            split = _real_split(source, protocol, seed)
+        n_tested = done * len(split.truth)
+        if protocol.validating:
+            split = _two_to_one(split.X, split.y, seed, split.n_subgroups)
+        yield split
+        if done >= protocol.fewest_splits and n_tested >= protocol.enough_rows:
+            return
 
 
 class Trial:
@@ -147,39 +146,37 @@ class Trial:
     """
 
     def __init__(self, split: Split, max_k: int, standardise: bool) -> None:
-        X = (
-            StandardScaler().fit(split.X[split.train]).transform(split.X)
-            if standardise
-            else split.X
-        )
-        self.split, self.max_k = split, min(max_k, len(split.train))
-        self.X, self.y, self.queries = X[split.train], split.y[split.train], X[split.test]
+        if standardise:
+            scale = StandardScaler().fit(split.X).transform
+            split = replace(split, X=scale(split.X), queries=scale(split.queries))
+        self.split, self.max_k = split, min(max_k, len(split.y))
         self.kmeans = KMeansKNNClassifier(
             self.max_k, n_subgroups=split.n_subgroups, as_printed=True, random_state=split.seed
-        ).fit(self.X, self.y)
+        ).fit(split.X, split.y)
         # KNN and Kmeans-KNN have the same neighbours, which vote by class or by subgroup.
-        found = self.kmeans.kneighbors(self.queries)[1]
+        found = self.kmeans.kneighbors(split.queries)[1]
         self.baselines = {}
-        for name, labels in ("KNN", self.y), ("Kmeans-KNN", self.kmeans.labels_):
+        for name, labels in ("KNN", split.y), ("Kmeans-KNN", self.kmeans.labels_):
             winners = np.take_along_axis(found, staged_winners(labels[found]), axis=1)
-            self.baselines[name] = split.accuracies(self.y[winners.T])
+            self.baselines[name] = split.accuracies(split.y[winners.T])
 
     def _fit(self, model: DCKNNClassifier, X: Array, seed: int) -> DCKNNClassifier:
         counts = self.kmeans.n_subgroups_
         own = clone(model).set_params(n_neighbors=self.max_k, n_subgroups=counts, random_state=seed)
         # Whether it converged is one of the results.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return own.fit(X, self.y)
+            return own.fit(X, self.split.y)
 
     def run(self, variant: Variant) -> tuple[dict[str, Array], dict[str, float]]:
         """The four methods' accuracies, and how the first start's clustering ended."""
-        seeds = [self.split.seed, *independent_seeds(self.split.seed, variant.n_starts)[1:]]
-        firsts = [self._fit(variant.model, self.X, seed) for seed in seeds]
+        split = self.split
+        seeds = [split.seed, *independent_seeds(split.seed, variant.n_starts)[1:]]
+        firsts = [self._fit(variant.model, split.X, seed) for seed in seeds]
         largest_k = min(self.max_k, *(first.n_subgroups_.min() + 1 for first in firsts))
         seconds = [first.with_centroids(largest_k) for first in firsts]
         curves = dict(self.baselines)
         for name, models in ("DC-KNN1", firsts), ("DC-KNN2", seconds):
-            by_start = [self.split.accuracies(own.staged_predict(self.queries)) for own in models]
+            by_start = [split.accuracies(own.staged_predict(split.queries)) for own in models]
             curves[name] = np.max(by_start, axis=0)
         return curves, self._ending(firsts[0], variant.checks_units)
 
@@ -187,8 +184,8 @@ class Trial:
         fitted, unchanged = model.clustering_, np.nan
         if checks_units:
             # Powers of two rescale exactly, so that rounding breaks the same ties in both runs.
-            units = 2.0 ** np.linspace(-7, 10, self.X.shape[1]).round()
-            rescaled = self._fit(model, self.X * units, self.split.seed)
+            units = 2.0 ** np.linspace(-7, 10, self.split.X.shape[1]).round()
+            rescaled = self._fit(model, self.split.X * units, self.split.seed)
             unchanged = np.mean(rescaled.labels_ == fitted.labels_)
         history = fitted.objective_history_
         return {
@@ -201,13 +198,11 @@ class Trial:
         }
 
 
-def _row(split: Split, curve: Array, length: int) -> dict[str, Any]:
+def _row(split: Split, curve: Array) -> dict[str, Any]:
     """One method's accuracies on one split, with a column for each K, which keeps the record small."""
-    padded = np.pad(curve, (0, length - len(curve)), constant_values=np.nan)
-    commonest = np.bincount(split.y[split.train]).argmax()
-    majority = np.mean(split.y[split.test] == commonest)
-    about = {"seed": split.seed, "n_test": len(split.test), "majority": majority}
-    return about | {f"K{k}": accuracy for k, accuracy in enumerate(padded, start=1)}
+    majority = np.mean(split.truth == np.bincount(split.y).argmax())
+    about = {"seed": split.seed, "n_test": len(split.truth), "majority": majority}
+    return about | {f"K{k}": accuracy for k, accuracy in enumerate(curve, start=1)}
 
 
 def _dcknn_variants(
@@ -220,20 +215,16 @@ def _dcknn_variants(
         for name, variant in variants.items():
             curves, ending = trials[variant.standardise].run(variant)
             for method, curve in curves.items():
-                row = _row(split, curve, protocol.max_k)
-                rows.append({"variant": name, "method": method} | ending | row)
+                rows.append({"variant": name, "method": method} | ending | _row(split, curve))
     return pd.DataFrame(rows).round(DIGITS)
 
 
 def _dcknn_rivals(data: Dataset, protocol: Protocol, candidates: list[Any]) -> pd.DataFrame:
-    rows, labels = [], data.y.to_numpy()
+    rows, labels_of = [], ClassNumbering(data.y).decode
     for split in splits(data, protocol):
-        X, train, test = split.X, split.train, split.test
-        predictions = [
-            clone(own).fit(X[train], labels[train]).predict(X[test]) for own in candidates
-        ]
-        curve = replace(split, y=labels).accuracies(map(np.ravel, predictions))
-        rows.append(_row(split, curve, len(candidates)))
+        models = (clone(own).fit(split.X, labels_of(split.y)) for own in candidates)
+        right = [np.ravel(own.predict(split.queries)) == labels_of(split.truth) for own in models]
+        rows.append(_row(split, np.mean(right, axis=1)))
     return pd.DataFrame(rows).round(DIGITS)
 
 
@@ -248,9 +239,10 @@ def _run(
             arguments = source, replace(protocol, noise=0.0), methods
         tasks.append(({"dataset": name}, arguments))
     wide = grid_table(function, tasks, "splits")
-    by_k = wide.filter(regex=r"^K\d+$").rename(columns=lambda name: int(name[1:]))
-    accuracy = by_k.rename_axis(columns="K").stack().dropna().rename("accuracy").reset_index("K")
-    return wide.filter(regex=r"^(?!K\d+$)").join(accuracy).reset_index(drop=True)
+    curves = wide.filter(regex=r"^K\d+$")
+    by_k = curves.set_axis(pd.RangeIndex(1, curves.shape[1] + 1, name="K"), axis=1)
+    accuracy = by_k.stack().dropna().reset_index("K", name="accuracy")
+    return wide.drop(columns=curves.columns).join(accuracy).reset_index(drop=True)
 
 
 def run(

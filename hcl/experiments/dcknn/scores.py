@@ -51,11 +51,11 @@ def at_best_k_summary(runs: pd.DataFrame) -> pd.DataFrame:
     return best.groupby(KEYS, sort=False)[["K"]].first().join(summary(best))
 
 
-def gains(runs: pd.DataFrame, baseline: str = "KNN") -> pd.DataFrame:
-    """For one K each: by split, every method's accuracy less the ``baseline``'s."""
+def gains(runs: pd.DataFrame) -> pd.DataFrame:
+    """For one K each: by split, every method's accuracy less KNN's."""
     index = [key for key in ("variant", "dataset", "seed") if key in runs]
     table = runs.pivot_table("accuracy", index, "method", sort=False).rename_axis(columns=None)
-    return table.sub(table[baseline], axis=0).drop(columns=baseline)
+    return table.sub(table["KNN"], axis=0).drop(columns="KNN")
 
 
 def by_variant(runs: pd.DataFrame) -> pd.DataFrame:

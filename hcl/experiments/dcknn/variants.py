@@ -68,7 +68,7 @@ VERSIONS: dict[str, tuple[Rules, int]] = {
 def printed(beta: float, **changes: Any) -> DCKNNClassifier:
     """The method as printed, with any ``changes`` to its parameters."""
     check_number("beta", beta, 1, above=True)
-    return DCKNNClassifier(beta=beta, as_printed=True).set_params(**changes)
+    return DCKNNClassifier(beta=beta, as_printed=True, **changes)
 
 
 def repaired(beta: float, **changes: Any) -> Variant:

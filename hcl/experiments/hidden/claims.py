@@ -122,8 +122,8 @@ TABLES = Claim(
     "Our copy of the paper lacks these tables.",
     "The claims",
 )
-CHECKED = [IRIS_TRAINING, IRIS_BEST, IRIS_LOO, LINKAGE, RAO, LITTLE_CHANGE, CARRIES_OVER]
-CHECKED += [COMPARABLE, NO_CLASS_OMITTED]
+ON_IRIS = [IRIS_TRAINING, IRIS_BEST, IRIS_LOO]
+CHECKED = [*ON_IRIS, LINKAGE, RAO, LITTLE_CHANGE, CARRIES_OVER, COMPARABLE, NO_CLASS_OMITTED]
 
 
 def _shortfall(chosen: str, sweep: pd.DataFrame) -> float:

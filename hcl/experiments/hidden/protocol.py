@@ -31,7 +31,6 @@ from hcl.study.parallel import grid_table
 IRIS_RADII = np.arange(127) / 100  # The paper's range, in our steps.
 RADIUS_DIGITS = 6  # Sweeps are matched by radius, and its last digits differ between processors.
 ALMOST_ZERO = 1e-12  # The sweep allows the radius 0, and the classifier does not.
-N_FOLDS = 10  # Section 3.4's alternative to leave-one-out.
 N_TREES = 30  # With the usual 100, the two ensembles would take a fifth of the chapter's time.
 DEFAULT = "default"
 SETTING = ["reduction", "min_samples", "eps"]
@@ -68,21 +67,17 @@ class Protocol:
         """Each reduction's method and dimension, by name."""
         return {"rao": ("rao", None), **{f"whiten {D}": ("whiten", D) for D in self.n_components}}
 
-    def uses_loo(self, n_samples: int, n_classes: int) -> bool:
+    def uses_loo(self, data: Dataset) -> bool:
         """Whether a dataset is small enough for leave-one-out."""
-        return n_samples <= self.loo_rows and n_classes <= self.loo_classes
+        return data.n_samples <= self.loo_rows and data.n_classes <= self.loo_classes
 
     def seeds(self, data: Dataset, repeats: int) -> list[int]:
         """A seed for each draw of the folds. Leave-one-out has nothing to repeat."""
-        is_small = self.uses_loo(data.n_samples, data.n_classes)
-        return independent_seeds(self.seed, 1 if is_small else repeats)
+        return independent_seeds(self.seed, 1 if self.uses_loo(data) else repeats)
 
-    def splits(self, y: Array, seed: int) -> Splits:
-        """Leave-one-out or ten folds (section 3.4), for the class codes ``y``."""
-        sizes = np.bincount(y)
-        if self.uses_loo(len(y), len(sizes)):
-            return list(LeaveOneOut().split(y))
-        return evaluation.splits(y, min(N_FOLDS, sizes.max()), seed)
+    def splits(self, data: Dataset, seed: int) -> Splits:
+        """Leave-one-out or ten folds (section 3.4)."""
+        return list(LeaveOneOut().split(data.y)) if self.uses_loo(data) else ten_folds(data.y, seed)
 
     def radii(self, name: str, Z: Array) -> list[float]:
         """Those given, or else the paper's on Iris, or else radii from the reduced samples."""
@@ -96,49 +91,6 @@ class Protocol:
         reducer = Reduction(*self.reductions[reduction], as_printed=True, random_state=self.seed)
         return reducer.fit_transform(X, y)
 
-    def on_training(self, name: str, X: Array, y: Array, reduction: str) -> pd.DataFrame:
-        """One reduction's training scores at every setting, in all three ways.
-
-        The union is always the printed one, which sees no outlier. Only its score differs.
-        """
-        Z, sizes, rows = self.reduce(X, y, reduction), np.bincount(y), []
-        training, radii = Training(Z, y, attach_outliers=False), self.radii(name, Z)
-        found = clusterings(training, self.min_samples, radii, queries=Z)
-        for (k, eps), (table, nearest, n_outliers) in zip(product(self.min_samples, radii), found):
-            union = training.union(table)
-            of_all_samples = Union(contingency(y, nearest, *table.shape), union.assignment)
-            rows.append(
-                {
-                    "min_samples": k,
-                    "eps": eps,
-                    SE: union.critical_sensitivity,
-                    "accuracy": union.accuracy,
-                    "n_hidden": table.shape[1],
-                    "n_outliers": n_outliers,
-                    "proven_optimal": union.proven_optimal,
-                    "outliers_attached": of_all_samples.critical_sensitivity,
-                    "outliers_as_errors": (union.correct / sizes).min(),
-                    "fewest_kept": table.sum(axis=1).min(),  # Of any class, without outliers.
-                }
-            )
-        return pd.DataFrame(rows).assign(reduction=reduction, smallest_class=sizes.min())
-
-    def validated(self, name: str, X: Array, y: Array, reduction: str, seed: int) -> pd.DataFrame:
-        """One reduction's cross-validated scores at every setting."""
-        method, dimensions = self.reductions[reduction]
-        table = epsilon_sweep(
-            X,
-            y,
-            self.radii(name, self.reduce(X, y, reduction)),
-            self.min_samples,
-            reduction=method,
-            n_components=dimensions,
-            cv=self.splits(y, seed),
-            as_printed=True,
-            random_state=self.seed,
-        )
-        return table.assign(reduction=reduction, leave_one_out=self.uses_loo(len(y), y.max() + 1))
-
     def classifier(self, setting: pd.Series) -> HiddenClassClassifier:
         """The printed classifier for one row of a sweep."""
         return HiddenClassClassifier(
@@ -150,12 +102,41 @@ class Protocol:
         )
 
 
+def ten_folds(y: Any, seed: int) -> Splits:
+    """Section 3.4's alternative to leave-one-out. They are fewer if no class has ten samples."""
+    return evaluation.splits(y, min(10, np.bincount(class_codes(y)).max()), seed)
+
+
 def _training_sweep(name: str, data: Dataset, reduction: str, protocol: Protocol) -> pd.DataFrame:
-    return protocol.on_training(name, *evaluation.arrays(data), reduction)
+    X, y = evaluation.arrays(data)
+    Z, sizes, rows = protocol.reduce(X, y, reduction), np.bincount(y), []
+    training, radii = Training(Z, y, attach_outliers=False), protocol.radii(name, Z)
+    found = clusterings(training, protocol.min_samples, radii, queries=Z)
+    for (k, eps), (table, nearest, n_outliers) in zip(product(protocol.min_samples, radii), found):
+        union = training.union(table)
+        of_all_samples = Union(contingency(y, nearest, *table.shape), union.assignment)
+        rows.append(
+            {
+                "min_samples": k,
+                "eps": eps,
+                SE: union.critical_sensitivity,
+                "accuracy": union.accuracy,
+                "n_hidden": table.shape[1],
+                "n_outliers": n_outliers,
+                "proven_optimal": union.proven_optimal,
+                "outliers_attached": of_all_samples.critical_sensitivity,
+                "outliers_as_errors": (union.correct / sizes).min(),
+                "fewest_kept": table.sum(axis=1).min(),  # Of any class, without outliers.
+            }
+        )
+    return pd.DataFrame(rows).assign(reduction=reduction, smallest_class=sizes.min())
 
 
 def training_sweeps(data: Mapping[str, Dataset], protocol: Protocol) -> pd.DataFrame:
-    """`Protocol.on_training` for every dataset and reduction."""
+    """The three `TRAINING_SCORES` of every dataset and setting.
+
+    The union is always the printed one, which sees no outlier. Only its score differs.
+    """
     tasks = [
         ({"dataset": name}, (name, dataset, reduction, protocol))
         for (name, dataset), reduction in product(data.items(), protocol.reductions)
@@ -166,11 +147,24 @@ def training_sweeps(data: Mapping[str, Dataset], protocol: Protocol) -> pd.DataF
 def _validated_sweep(
     name: str, data: Dataset, reduction: str, protocol: Protocol, seed: int
 ) -> pd.DataFrame:
-    return protocol.validated(name, *evaluation.arrays(data), reduction, seed)
+    X, y = evaluation.arrays(data)
+    method, dimensions = protocol.reductions[reduction]
+    table = epsilon_sweep(
+        X,
+        y,
+        protocol.radii(name, protocol.reduce(X, y, reduction)),
+        protocol.min_samples,
+        reduction=method,
+        n_components=dimensions,
+        cv=protocol.splits(data, seed),
+        as_printed=True,
+        random_state=protocol.seed,
+    )
+    return table.assign(reduction=reduction, leave_one_out=protocol.uses_loo(data))
 
 
 def validated_sweeps(data: Mapping[str, Dataset], protocol: Protocol, repeats: int) -> pd.DataFrame:
-    """`Protocol.validated` for every dataset and reduction, with ``repeats`` draws of ten folds."""
+    """The cross-validated scores of every dataset and setting, in ``repeats`` draws of folds."""
     tasks = [
         ({"dataset": name, "repeat": repeat}, (name, dataset, reduction, protocol, seed))
         for (name, dataset), reduction in product(data.items(), protocol.reductions)
@@ -224,11 +218,11 @@ def _follow_advice(name: str, data: Dataset, protocol: Protocol, folds: int) -> 
     y, rows = class_codes(data.y), []
     for train, test in evaluation.repeated_splits(data, folds, protocol.seed, 0):
         X = evaluation.prepare(data.X, train, scale=False)
-        training = name, X[train], class_codes(y[train])
-        sweep = pd.concat(protocol.on_training(*training, r) for r in protocol.reductions)
+        training = Dataset(pd.DataFrame(X[train], copy=False), pd.Series(y[train]))
+        sweep = pd.concat(_training_sweep(name, training, r, protocol) for r in protocol.reductions)
         estimated = best_setting(sweep)
-        refined = best_setting(protocol.validated(*training, estimated["reduction"], protocol.seed))
-        for method, setting in ("estimated", estimated), ("refined", refined):
+        refined = _validated_sweep(name, training, estimated["reduction"], protocol, protocol.seed)
+        for method, setting in ("estimated", estimated), ("refined", best_setting(refined)):
             n_outliers = sweep.set_index(SETTING).at[tuple(setting[SETTING]), "n_outliers"]
             predicted = np.full(len(test), NO_CLASS)
             if n_outliers < len(train):

@@ -1,7 +1,6 @@
 """A reader's classifier under the paper's protocol. Its candidates play the part of the settings."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,10 @@ import pandas as pd
 
 from hcl._labels import class_codes
 from hcl._validation import Array
-from hcl.experiments.hidden.protocol import Protocol, Splits, best_scores
+from hcl.experiments.hidden.protocol import Protocol, Splits, ten_folds
 from hcl.own_data.files.records import Dataset
 from hcl.study import evaluation
-from hcl.study.evaluation import SE
+from hcl.study.evaluation import SE, tally_rows
 from hcl.study.folds import fold_groups
 from hcl.study.parallel import grid_table
 
@@ -25,53 +24,40 @@ def _pooled(estimator: Any, data: Dataset, splits: Splits) -> Array:
     return evaluation.tally(y[tested], np.concatenate(predicted), data.n_classes)
 
 
-def _candidate_scores(candidates: list[Any], data: Dataset, splits: Splits) -> pd.DataFrame:
-    return pd.DataFrame(evaluation.scores(_pooled(own, data, splits)) for own in candidates)
+def _merit(tally: Array) -> tuple[float, float]:
+    scores = evaluation.scores(tally)
+    return scores[SE], scores["accuracy"]
 
 
-def _your_training(candidates: list[Any], data: Dataset) -> pd.DataFrame:
+def _your_tallies(
+    candidates: list[Any], data: Dataset, protocol: Protocol, repeats: int, folds: int
+) -> pd.DataFrame:
+    def best_tally(splits: Splits) -> Array:
+        return max((_pooled(own, data, splits) for own in candidates), key=_merit)
+
+    def chosen_within(train: Array) -> Any:
+        inner = [(train[a], train[b]) for a, b in ten_folds(data.y.iloc[train], protocol.seed)]
+        return max(candidates, key=lambda own: _merit(_pooled(own, data, inner)))
+
     everything = np.arange(data.n_samples)
-    return _candidate_scores(candidates, data, [(everything, everything)])
-
-
-def _your_validation(
-    candidates: list[Any], data: Dataset, protocol: Protocol, seed: int
-) -> pd.DataFrame:
-    return _candidate_scores(candidates, data, protocol.splits(class_codes(data.y), seed))
-
-
-def _your_held_out(
-    candidates: list[Any], data: Dataset, protocol: Protocol, folds: int
-) -> pd.DataFrame:
-    y, rows = class_codes(data.y), []
+    rows = tally_rows(best_tally([(everything, everything)]), method="training", repeat=0)
+    for repeat, seed in enumerate(protocol.seeds(data, repeats)):
+        tally = best_tally(protocol.splits(data, seed))
+        rows += tally_rows(tally, method="cross-validation", repeat=repeat)
     for train, test in evaluation.repeated_splits(data, folds, protocol.seed, 0):
-        best = 0
-        if len(candidates) > 1:
-            inner = replace(protocol, loo_rows=0).splits(y[train], protocol.seed)
-            scores = _candidate_scores(candidates, data, [(train[a], train[b]) for a, b in inner])
-            best = scores.sort_values([SE, "accuracy"], ascending=False).index[0]
-        rows += evaluation.tally_rows(_pooled(candidates[best], data, [(train, test)]))
+        model = chosen_within(train) if len(candidates) > 1 else candidates[0]
+        rows += tally_rows(_pooled(model, data, [(train, test)]), method="held out", repeat=0)
     return pd.DataFrame(rows)
 
 
 def scores(
-    name: str,
-    candidates: list[Any],
-    data: Mapping[str, Dataset],
-    protocol: Protocol,
-    repeats: int,
-    folds: int,
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The best candidate's scores on the training set, under cross-validation, and held out."""
-    training, validation, held_out = [], [], []
-    for label, dataset in data.items():
-        marks = {"dataset": label, "method": name, "repeat": 0}
-        training.append((marks, (candidates, dataset)))
-        held_out.append((marks, (candidates, dataset, protocol, folds)))
-        for repeat, seed in enumerate(protocol.seeds(dataset, repeats)):
-            validation.append((marks | {"repeat": repeat}, (candidates, dataset, protocol, seed)))
-    return (
-        best_scores(grid_table(_your_training, training, name)),
-        best_scores(grid_table(_your_validation, validation, name)),
-        evaluation.summarise(evaluation.with_tallies(grid_table(_your_held_out, held_out, name))),
-    )
+    candidates: list[Any], data: Mapping[str, Dataset], protocol: Protocol, repeats: int, folds: int
+) -> list[pd.DataFrame]:
+    """By dataset, the best candidate's scores in training, under cross-validation, and held out."""
+    tasks = [
+        ({"dataset": name}, (candidates, dataset, protocol, repeats, folds))
+        for name, dataset in data.items()
+    ]
+    tallies = evaluation.with_tallies(grid_table(_your_tallies, tasks, "your estimator"))
+    summary = evaluation.summarise(tallies)
+    return [summary.xs(stage, level="method") for stage in tallies["method"].unique()]

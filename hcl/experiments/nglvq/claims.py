@@ -138,8 +138,8 @@ CONVERGENCE = Claim(
     "The paper defines no measure of convergence, and runs a fixed number of steps.",
     "The claims",
 )
-CHECKED = [TABLE_3, BASELINES, BEATS_LVQ, STEADIER, DISTANCES, RADIUS]
-CHECKED += [HARD_SETS, IRIS_SEEDS, WINE_WDBC, FEW]
+ON_SOME_DATASETS = [HARD_SETS, IRIS_SEEDS, WINE_WDBC, FEW]
+CHECKED = [TABLE_3, BASELINES, BEATS_LVQ, STEADIER, DISTANCES, RADIUS, *ON_SOME_DATASETS]
 
 
 def lead(runs: pd.DataFrame, ours: list[str], rivals: list[str]) -> pd.Series:
@@ -147,9 +147,9 @@ def lead(runs: pd.DataFrame, ours: list[str], rivals: list[str]) -> pd.Series:
 
     The best method has the highest mean, over the seeds that all of these methods ran with.
     """
-    runs = runs[[*ours, *rivals]].dropna()
-    first, second = (runs[methods].mean().idxmax() for methods in (ours, rivals))
-    return runs[first] - runs[second]
+    paired = runs[[*ours, *rivals]].dropna()
+    means = paired.mean()
+    return paired[max(ours, key=means.get)] - paired[max(rivals, key=means.get)]
 
 
 def std_difference(first: pd.Series, second: pd.Series) -> Estimate:

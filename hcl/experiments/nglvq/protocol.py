@@ -89,6 +89,7 @@ def _seed_parameters(model: Any) -> list[str]:
 
 
 def _seeded(model: Any, seed: int) -> Any:
+    """A clone with this seed. Unlike in `seeded_clone`, it replaces a seed that the model has."""
     return clone(model).set_params(**dict.fromkeys(_seed_parameters(model), seed))
 
 

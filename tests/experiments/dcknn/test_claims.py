@@ -66,6 +66,8 @@ def test_every_other_claim_cannot_be_checked():
         [verdicts(runs({}, ["iris-n"])), claims.simulation_verdicts()[0].set_index("id")]
     )
     assert set(found["verdict"].drop([claim.id for claim in PLANTED])) == {rule.UNCHECKED}
+    defined = {own.id for own in vars(claims).values() if isinstance(own, rule.Claim)}
+    assert set(found.index) == defined
 
 
 def test_only_the_primary_interpretation_decides_and_a_missing_dataset_is_no_failure():
@@ -83,5 +85,6 @@ def test_only_the_primary_interpretation_decides_and_a_missing_dataset_is_no_fai
 
 
 def test_the_small_datasets_are_those_of_at_most_400_samples():
-    sizes = {name: len(load_dataset(name)[1]) for name in claims.DATASETS[:-2]}
+    sizes = {name: len(load_dataset(name)[1]) for name in claims.DATASETS[:-3]}
+    sizes["Computers"] = 500  # It is slow to read, and the tests of reading assert its size.
     assert {name for name, size in sizes.items() if size <= 400} == set(claims.SMALL)

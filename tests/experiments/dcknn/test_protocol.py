@@ -13,12 +13,13 @@ from hcl.dcknn import algorithm, paper
 from hcl.experiments.dcknn import protocol, scores, variants
 from hcl.experiments.dcknn.protocol import Process, Protocol, Trial
 from hcl.experiments.dcknn.variants import Variant, printed
+from hcl.own_data.files.records import Dataset
 from hcl.study import fingerprint
 from hcl.study.datasets import read
 
 WDBC, ONCE = {"wdbc": read("wdbc")}, Protocol(n_splits=1, max_k=7, seed=0)
 (SPLIT,) = protocol.splits(WDBC["wdbc"], ONCE)
-X, Y, QUERIES, TRUTH = (a[part] for part in (SPLIT.train, SPLIT.test) for a in (SPLIT.X, SPLIT.y))
+X, Y, QUERIES, TRUTH = SPLIT.X, SPLIT.y, SPLIT.queries, SPLIT.truth
 
 
 def curves(variant, split=SPLIT):
@@ -81,9 +82,8 @@ def test_how_the_interpretations_end():
     assert early["converged"] and not early["rose"] and early["unchanged_by_units"] == 1
     assert trial.run(others["late stop"])[1]["rose"]
     assert not trial.run(others["fixed centres"])[1]["rose"]
-    assert trial.run(Variant(printed(4.0, init="k-means"), checks_units=True))[1][
-        "unchanged_by_units"
-    ] == pytest.approx(0.5, abs=0.49)
+    from_kmeans = trial.run(Variant(printed(4.0, init="k-means"), checks_units=True))[1]
+    assert from_kmeans["unchanged_by_units"] == pytest.approx(0.5, abs=0.49)
 
 
 def test_every_variant_can_be_recorded():
@@ -104,9 +104,10 @@ def test_with_one_feature_equation_21_is_the_criterion():
 @pytest.mark.parametrize("one_attribute, changed", [(False, [30] * 4), (True, [0, 0, 0, 30])])
 def test_each_split_has_fresh_noise(one_attribute, changed):
     iris, noisy = read("iris"), replace(ONCE, n_splits=2, noise=0.2, one_attribute=one_attribute)
-    first, second = protocol.splits(iris, noisy)
-    assert sorted((first.X != iris.X.to_numpy()).sum(axis=0)) == changed
-    assert (first.X != second.X).any()
+    first, second = (np.vstack([own.X, own.queries]) for own in protocol.splits(iris, noisy))
+    (clean,) = protocol.splits(iris, ONCE)
+    assert sorted((first != np.vstack([clean.X, clean.queries])).sum(axis=0)) == changed
+    assert set(first.ravel()) != set(second.ravel())
 
 
 def test_only_a_dataset_that_is_named_noisy_gets_noise():
@@ -133,14 +134,17 @@ def test_a_large_table_gets_fewer_splits_and_a_side_question_the_first_of_them()
 
 
 def test_no_test_sample_takes_part_in_scaling_or_validation():
-    assert len(SPLIT.test) == 190 and np.allclose(Trial(SPLIT, 1, True).X.mean(axis=0), 0)
+    assert len(TRUTH) == 190 and np.allclose(Trial(SPLIT, 1, True).split.X.mean(axis=0), 0)
     (inner,) = protocol.splits(WDBC["wdbc"], replace(ONCE, validating=True))
-    assert sorted([*inner.train, *inner.test]) == sorted(SPLIT.train)
+    assert sorted([*inner.X.tolist(), *inner.queries.tolist()]) == sorted(X.tolist())
 
 
 def test_series_keep_their_archives_split():
-    (split,) = protocol.splits(read("Computers"), replace(ONCE, n_basis=6))
-    assert split.X.shape == (500, 6) and split.test.tolist() == list(range(250, 500))
+    heights = np.arange(10.0)  # The spline coefficients of a flat series all equal its height.
+    series = Dataset(pd.DataFrame(np.tile(heights, (20, 1)).T), pd.Series([0, 1] * 5), n_train=4)
+    (split,) = protocol.splits(series, replace(ONCE, n_basis=6))
+    assert split.X == pytest.approx(np.tile(heights[:4], (6, 1)).T)
+    assert split.queries == pytest.approx(np.tile(heights[4:], (6, 1)).T)
 
 
 def test_a_readers_classifier_meets_the_same_splits_with_its_own_labels():

@@ -45,6 +45,7 @@ def planted_sweeps(changes, names=("iris",), scores=("accuracy", SE, "outliers_a
     settings = product(names, ["rao", "whiten 2"], [2, 3], [0.08, 0.5])
     sweep = pd.DataFrame(settings, columns=["dataset", *hidden.SETTING])
     sweep = sweep.assign(repeat=0, leave_one_out=True, fewest_kept=50, smallest_class=50)
+    sweep["n_outliers"] = 0
     sweep[["accuracy", SE, "outliers_attached"]] = 0.95
     sweeps = {TRAINED: sweep, VALIDATED: sweep.copy()}
     for name, query, score in changes:
@@ -58,6 +59,7 @@ def iris_only(monkeypatch):
     monkeypatch.setattr(claims, "PAPER", replace(claims.PAPER, datasets=["iris"]))
     small_classes = replace(claims.NO_CLASS_OMITTED, datasets=("iris",))
     monkeypatch.setattr(claims, "NO_CLASS_OMITTED", small_classes)
+    monkeypatch.setattr(claims, "CHECKED", [*claims.CHECKED[:-1], small_classes])
 
 
 def judged(trained, validated):
@@ -71,6 +73,7 @@ def test_every_claim_but_the_missing_tables_has_planted_cases():
     verdicts = judged(*planted_sweeps([]))[0]["verdict"]
     expected = dict.fromkeys(FAILURES, rule.REPRODUCED) | {"hidden-tables": rule.UNCHECKED}
     assert verdicts.to_dict() == expected
+    assert {own.id for own in vars(claims).values() if isinstance(own, rule.Claim)} == set(expected)
 
 
 @pytest.mark.parametrize("claim", FAILURES)
@@ -120,9 +123,13 @@ def test_each_repeat_of_ten_folds_gives_the_accuracy_at_its_own_best_setting():
 
 
 def test_iris_is_a_reproduction():
-    data, protocol = {"iris": read("iris")}, hidden.Protocol([], [2], 5, 150, 3, 0, [0.08, 0.09])
-    sweeps = hidden.training_sweeps(data, protocol), hidden.validated_sweeps(data, protocol, 1)
-    verdicts, checks = judged(*sweeps)
+    radii = [step / 100 for step in range(4, 15)]
+    data, protocol = {"iris": read("iris")}, hidden.Protocol([], [2], 5, 150, 3, 0, radii)
+    trained = hidden.training_sweeps(data, protocol)
+    validated = hidden.validated_sweeps(data, protocol, 3)
+    assert trained.set_index("eps").loc[[0.08, 0.09], SE].round(2).tolist() == [0.97, 0.97]
+    assert validated["eps"].tolist() == radii and validated[SE].min() == pytest.approx(0.9)
+    verdicts, checks = judged(trained, validated)
     on_iris = ["hidden-iris-training", "hidden-iris-leave-one-out"]
     assert verdicts.loc[on_iris, "verdict"].tolist() == [rule.REPRODUCED] * 2
     # At 0.09, scikit-learn's DBSCAN keeps 39, 38 and 31 samples of the three classes.

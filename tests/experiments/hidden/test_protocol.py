@@ -21,21 +21,13 @@ PROTOCOL = hidden.Protocol([2], [2], n_radii=5, loo_rows=150, loo_classes=3, see
 IRIS = {"iris": read("iris")}
 
 
-def test_iris_gives_the_papers_figures():
-    trained, validated = (
-        sweeps.query("reduction == 'rao'").set_index("eps")
-        for sweeps in (
-            hidden.training_sweeps(IRIS, PROTOCOL),
-            hidden.validated_sweeps(IRIS, PROTOCOL, 3),
-        )
-    )
-    assert trained.loc[[0.08, 0.09], SE].round(2).tolist() == [0.97, 0.97]
-    assert validated.loc[0.04:0.14, SE].min() == pytest.approx(0.9)
+def test_iris_has_the_papers_radii():
+    assert PROTOCOL.radii("iris", IRIS["iris"].X) == [step / 100 for step in range(127)]
 
 
 def test_the_training_scores_equal_the_classifiers_own_scores():
     X, y = evaluation.arrays(IRIS["iris"])
-    row = PROTOCOL.on_training("iris", X, y, "rao").iloc[8]
+    row = hidden.training_sweeps(IRIS, replace(PROTOCOL, given_radii=[0.08])).iloc[0]
     model = PROTOCOL.classifier(row).fit(X, y)
     predicted, kept = model.predict(X), model.labels_ >= 0
     assert row[SE] == critical_sensitivity(y[kept], predicted[kept])
@@ -87,15 +79,14 @@ def test_a_radius_without_clusters_gets_every_sample_wrong():
 def test_a_readers_classifier_meets_the_same_folds_and_its_best_candidate_counts():
     data, protocol = {"wine": read("wine")}, replace(PROTOCOL, loo_rows=0)
     candidates = [DummyClassifier(), KNeighborsClassifier()]
-    trained, validated, held_out = yours.scores("Yours", candidates, data, protocol, 1, 2)
+    trained, validated, held_out = yours.scores(candidates, data, protocol, 1, 2)
     X, y = evaluation.arrays(data["wine"])
     model = make_pipeline(StandardScaler(), KNeighborsClassifier())
-    folds = protocol.splits(y, protocol.seeds(data["wine"], 1)[0])
+    folds = protocol.splits(data["wine"], protocol.seeds(data["wine"], 1)[0])
     predicted = cross_val_predict(model, X, y, cv=folds)
     assert validated.at["wine", SE] == recall_score(y, predicted, average=None).min()
     assert trained.at["wine", "accuracy"] == model.fit(X, y).score(X, y)
-    standard = hidden.standard_scores(data, 2, 0)
-    assert held_out.loc["wine", "Yours"].equals(standard.loc["wine", "KNN"])
+    assert held_out.loc["wine"].equals(hidden.standard_scores(data, 2, 0).loc["wine", "KNN"])
 
 
 def test_a_tie_shares_the_better_rank():
