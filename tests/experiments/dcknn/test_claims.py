@@ -11,6 +11,7 @@ from hcl.experiments import rule
 from hcl.experiments.dcknn import claims
 from hcl.experiments.dcknn.scores import BASELINES, BOTH
 from hcl.experiments.dcknn.variants import BEST_START, PRIMARY
+from hcl.study import catalogue
 
 # Accuracies at K = 1 and K = 2. A method that a case does not name is LOW.
 LOW, MIDDLE, HIGH, FALLS, RISES = (0.6, 0.6), (0.7, 0.7), (0.8, 0.8), (0.9, 0.5), (0.5, 0.9)
@@ -86,5 +87,8 @@ def test_only_the_primary_interpretation_decides_and_a_missing_dataset_is_no_fai
 
 def test_the_small_datasets_are_those_of_at_most_400_samples():
     sizes = {name: len(load_dataset(name)[1]) for name in claims.DATASETS[:-3]}
-    sizes["Computers"] = 500  # It is slow to read, and the tests of reading assert its size.
+    labels = [
+        pd.read_table(path, header=None, usecols=[0]) for path in catalogue.files("Computers")
+    ]
+    sizes["Computers"] = sum(map(len, labels))  # Its series are slow to read.
     assert {name for name, size in sizes.items() if size <= 400} == set(claims.SMALL)

@@ -125,12 +125,13 @@ def test_only_a_dataset_that_is_named_noisy_gets_noise():
 
 def test_a_large_table_gets_fewer_splits_and_a_side_question_the_first_of_them():
     many = replace(ONCE, n_splits=20, enough_rows=2000)
+    side = many.with_few_splits()
     for name, n_many, n_few in ("iris", 20, 5), ("pima", 8, 3), ("spambase", 5, 2):
-        seeds, few = (
+        seeds, few, validated = (
             [split.seed for split in protocol.splits(read(name), own)]
-            for own in (many, many.with_few_splits())
+            for own in (many, side, replace(side, validating=True))
         )
-        assert len(seeds) == n_many and few == seeds[:n_few]
+        assert len(seeds) == n_many and few == validated == seeds[:n_few]
 
 
 def test_no_test_sample_takes_part_in_scaling_or_validation():

@@ -120,6 +120,7 @@ def test_each_repeat_of_ten_folds_gives_the_accuracy_at_its_own_best_setting():
     check = judged(trained, pd.concat(repeats))[1].set_index("id").loc["hidden-comparable"]
     assert check["estimate"] == pytest.approx(0.75 - 0.9)
     assert check["high"] == pytest.approx(-0.15 + 12.706 * 0.05, abs=1e-3)  # Student's t, 1 d.f.
+    assert check["margin"] == 0.01  # One of all 150 samples is less, unlike one of a class's 50.
 
 
 def test_iris_is_a_reproduction():

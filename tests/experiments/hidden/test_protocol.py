@@ -6,6 +6,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import recall_score
 from sklearn.model_selection import cross_val_predict
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -87,6 +88,17 @@ def test_a_readers_classifier_meets_the_same_folds_and_its_best_candidate_counts
     assert validated.at["wine", SE] == recall_score(y, predicted, average=None).min()
     assert trained.at["wine", "accuracy"] == model.fit(X, y).score(X, y)
     assert held_out.loc["wine"].equals(hidden.standard_scores(data, 2, 0).loc["wine", "KNN"])
+
+
+def test_a_candidate_wins_neither_by_accuracy_nor_by_memory():
+    y = (np.arange(100) % 5 == 0).astype(int)
+    data = {"rare": as_dataset((np.random.default_rng(0).normal(y)[:, None], y))}
+    fair = GaussianNB(priors=[0.5, 0.5])
+    protocol, rivals = replace(PROTOCOL, loo_rows=0), [DummyClassifier(), KNeighborsClassifier(1)]
+    trained, validated, held_out = yours.scores([*rivals, fair], data, protocol, 1, 2)
+    assert trained[SE].item() == 1 and validated["accuracy"].item() < 0.8  # The majority rate.
+    alone = evaluation.summarise(evaluation.cross_validate({"fair": fair}, data, 2, 0))
+    assert held_out.loc["rare"].equals(alone.loc["rare", "fair"])
 
 
 def test_a_tie_shares_the_better_rank():
