@@ -11,13 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 from hcl._validation import Array, check_count
 from hcl.beyond.columns import Column, column_names
 from hcl.beyond.soft_granules import SoftNGLVQClassifier
+from hcl.inspection.wording import axis_labels
 
 PANELS_ACROSS = 3
 MAX_BARS = 8  # In a panel of categories, the most frequent.
 MAX_SUBGROUPS = 3  # In a panel, those that differ most from their classes.
 LEAST_DIFFERENCE = 0.5  # In log-odds: the root mean square gap at which a subgroup is drawn.
 MAX_NAME, PANEL_WIDTH = 18, 32  # In characters.
-TAIL = 0.01  # The proportion of the samples at each end of a column that is not drawn.
+DRAWN_QUANTILES = 0.01, 0.99  # A curve leaves out the most extreme samples.
 GREY = "0.55"
 
 
@@ -153,7 +154,7 @@ def _distinct_subgroups(model: Any, position: int, shown: list[Any]) -> list[tup
 def _draw_numbers(ax: Any, model: Any, position: int, shown: list[Any]) -> dict[str, Any]:
     """Draw one numeric column, and return its entries for the legend."""
     column: Column = model.columns_[position]
-    low, high = np.quantile(column.quantiles, [TAIL, 1 - TAIL], method="nearest")
+    low, high = np.quantile(column.quantiles, DRAWN_QUANTILES, method="nearest")
     if low == high:
         low, high = column.quantiles[[0, -1]]
     grid = np.linspace(low, high, 200)
@@ -165,9 +166,8 @@ def _draw_numbers(ax: Any, model: Any, position: int, shown: list[Any]) -> dict[
             beside = high + 0.1 * (high - low)
             (legend["missing value"],) = ax.plot(beside, curve[-1], "D", color=f"C{place}")
     for prototype, place in _distinct_subgroups(model, position, shown):
-        (legend["a subgroup"],) = ax.plot(
-            grid, by_prototype[prototype, :-1], ":", color=f"C{place}"
-        )
+        curve = by_prototype[prototype]
+        (legend["a subgroup"],) = ax.plot(grid, curve[:-1], ":", color=f"C{place}")
 
     ax.locator_params(axis="x", nbins=4)
     counts, edges = np.histogram(column.quantiles.clip(low, high), bins=25)
@@ -190,21 +190,16 @@ def _draw_categories(ax: Any, model: Any, position: int, shown: list[Any]) -> di
     for place, (label, heights) in enumerate(zip(shown, by_class)):
         legend[f"class {label}"] = ax.bar(ticks + offsets[place], heights, width, color=f"C{place}")
     for prototype, place in _distinct_subgroups(model, position, shown):
-        (legend["a subgroup's bar"],) = ax.plot(
-            ticks + offsets[place], by_prototype[prototype], ".", color=GREY
-        )
+        heights = by_prototype[prototype]
+        (legend["a subgroup's bar"],) = ax.plot(ticks + offsets[place], heights, ".", color=GREY)
 
-    names = column.level_names()
-    texts = [f"{_short(names[level])} ({column.proportions[level]:.0%})" for level in frequent]
+    names = axis_labels(np.take(column.level_names(), frequent), MAX_NAME)
+    texts = [f"{name} ({part:.0%})" for name, part in zip(names, column.proportions[frequent])]
     is_crowded = len(texts) * max(map(len, texts)) > PANEL_WIDTH
     ax.set_xticks(ticks, texts, parse_math=False, size="small", rotation=90 if is_crowded else 0)
-    if len(frequent) < len(names):
+    if len(frequent) < len(column.levels):
         ax.set_title(f"the {len(frequent)} most frequent categories", fontsize="small")
     return legend
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= MAX_NAME else text[: MAX_NAME - 1] + "…"
 
 
 def _add_legend(ax: Any, entries: dict[str, Any], above_figure: bool) -> None:

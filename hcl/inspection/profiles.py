@@ -1,6 +1,6 @@
 """What sets each subgroup of a table's samples apart, in the table's own names and units."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hcl._validation import Array
-from hcl.inspection.wording import axis_labels, number
+from hcl.inspection.wording import axis_labels, in_words, number
 from hcl.preprocessing import MAX_CATEGORIES
 
 N_MARKS = 3  # The most columns in a description.
@@ -27,20 +27,20 @@ class Trait:
     values: Array  # A measurement's are floats, with NaN where missing. Others are booleans.
 
     @property
-    def is_measured(self) -> bool:
-        return self.values.dtype != bool
+    def is_indicator(self) -> bool:
+        return self.values.dtype == bool
 
     def typical(self, members: Array) -> str:
         """The ``members``' median, or the proportion of them that have the trait."""
         values = pd.Series(self.values[members]).dropna()
         if values.empty:
             return "–"
-        return number(values.median()) if self.is_measured else f"{values.mean():.0%}"
+        return f"{values.mean():.0%}" if self.is_indicator else number(values.median())
 
     def contrast(self, members: Array, rest: Array) -> str:
         """The ``members`` against the ``rest``, in words."""
         own, other = self.typical(members), self.typical(rest)
-        if not self.is_measured:
+        if self.is_indicator:
             return f"{own} with {self.label} (rest {other})"
         if own != other:
             return f"median {self.label} {own} (rest {other})"
@@ -53,16 +53,27 @@ class Trait:
         return (ranks - ranks.mean()) / ranks.std()
 
 
+def is_measured(column: pd.Series) -> bool:
+    """Whether a column holds numbers, and more than two different ones."""
+    return pd.api.types.is_numeric_dtype(column) and column.nunique() > 2
+
+
 def _traits(X: pd.DataFrame) -> Iterator[Trait]:
     for name, column in X.items():
-        if pd.api.types.is_numeric_dtype(column) and column.nunique() > 2:
+        if is_measured(column):
             yield Trait(name, str(name), column.to_numpy(float, na_value=np.nan))
         else:
             for value in column.value_counts().index[:MAX_CATEGORIES]:
-                shown = number(value) if isinstance(value, float) else value
-                yield Trait(name, f"{name} {shown}", column.isin([value]).to_numpy())
+                yield Trait(name, f"{name} {in_words(value)}", column.isin([value]).to_numpy())
         if column.hasnans:
             yield Trait(name, f"{name} missing", column.isna().to_numpy())
+
+
+def _first_of_each_column(traits: Iterable[Trait]) -> list[Trait]:
+    by_column: dict[Any, Trait] = {}
+    for trait in traits:
+        by_column.setdefault(trait.column, trait)
+    return list(by_column.values())
 
 
 class Profiles:
@@ -78,8 +89,7 @@ class Profiles:
         siblings = others & (classes[:, None] == classes)
         self.has_siblings = siblings @ self.sizes > 0
         self._rivals = np.where(self.has_siblings[:, None], siblings, others)
-        self._traits = list(_traits(X))
-        self._differences = np.column_stack([self._difference(trait) for trait in self._traits])
+        self._differences = {trait: self._difference(trait) for trait in _traits(X)}
 
     def _difference(self, trait: Trait) -> Array:
         """By subgroup, how many standard deviations it lies from its rivals."""
@@ -89,41 +99,34 @@ class Profiles:
         with np.errstate(invalid="ignore"):
             gaps = np.nan_to_num(sums / counts - self._rivals @ sums / (self._rivals @ counts))
         # A subgroup is described by the categories that it has, and not by those that it lacks.
-        return np.abs(gaps) if trait.is_measured else gaps
+        return gaps if trait.is_indicator else np.abs(gaps)
 
-    def _marks(self, subgroup: int) -> list[tuple[Trait, float]]:
-        """The trait of each column that differs most, with its difference, the largest first."""
-        differences, by_column = self._differences[subgroup], {}
-        for at in np.argsort(-differences, kind="stable")[: np.sum(differences > 0)]:
-            trait = self._traits[at]
-            if trait.column not in by_column:
-                by_column[trait.column] = trait, differences[at]
-        return list(by_column.values())
+    def _marks(self, subgroup: int) -> list[Trait]:
+        """The trait of each column in which a subgroup differs most, the most different first."""
+        gaps = {trait: own[subgroup] for trait, own in self._differences.items()}
+        ranked = sorted(gaps, key=lambda trait: -gaps[trait])
+        return _first_of_each_column(trait for trait in ranked if gaps[trait] > 0)
 
     def describe(self, subgroup: int) -> str:
         """The few columns in which a subgroup differs most, in words."""
         marks = self._marks(subgroup)[:N_MARKS]
         if not marks:
             return "no column" if self.sizes[subgroup] else "no samples"
-        clear = marks[:1] + [(trait, size) for trait, size in marks[1:] if size >= MARKED]
+        clear = [trait for trait in marks[1:] if self._differences[trait][subgroup] >= MARKED]
         members, rest = self.subgroup == subgroup, self._rivals[subgroup, self.subgroup]
-        return "; ".join(trait.contrast(members, rest) for trait, _ in clear)
+        return "; ".join(trait.contrast(members, rest) for trait in [marks[0], *clear])
 
     def draw(self, ax: Any, subgroups: Sequence[int], max_columns: int) -> None:
         """A shaded table of these ``subgroups``, in the columns that mark them most."""
         # Every subgroup gets its first mark before any gets its second.
         in_turn = chain.from_iterable(zip_longest(*map(self._marks, subgroups)))
-        by_column: dict[Any, Trait] = {}
-        for trait, _ in filter(None, in_turn):
-            by_column.setdefault(trait.column, trait)
-        traits = (list(by_column.values()) or self._traits)[:max_columns]
+        marks = _first_of_each_column(filter(None, in_turn))
+        traits = (marks or list(self._differences))[:max_columns]
         rows = [self.subgroup == subgroup for subgroup in subgroups]
         rows.append(np.ones(len(self.subgroup), dtype=bool))
 
-        shades = [
-            [values[row].mean() for row in rows] for values in map(Trait.standardised, traits)
-        ]
-        ax.imshow(np.transpose(shades), aspect="auto", **SHADING)
+        ranks = pd.concat([trait.standardised() for trait in traits], axis=1)
+        ax.imshow([ranks[row].mean() for row in rows], aspect="auto", **SHADING)
         for across, trait in enumerate(traits):
             for down, row in enumerate(rows):
                 ax.text(across, down, trait.typical(row), ha="center", va="center", color="black")

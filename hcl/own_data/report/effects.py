@@ -9,8 +9,9 @@ from sklearn.utils import gen_batches
 
 from hcl._validation import Array
 from hcl.beyond.wrapping import decision_scores
-from hcl.inspection.wording import number
-from hcl.own_data.report.predictions import Predictor, class_scores
+from hcl.inspection.profiles import is_measured
+from hcl.inspection.wording import in_words, number
+from hcl.own_data.report.predictions import class_scores
 
 CURVE_VALUES, CURVE_CATEGORIES = 12, 50  # The most values at which a column's effect is measured,
 CURVE_SAMPLES = 200  # and the samples that it is averaged over.
@@ -20,12 +21,8 @@ REASON_COLUMNS = 20  # Unless the model explains itself, reasons are sought in s
 REASON_VALUES = 10  # Each is replaced by up to so many values,
 MAX_TRIALS = 200_000  # and by as few as two, to stay near this number of predictions.
 MINOR = 0.05  # A column with less than this proportion of the leading one's effect is no reason.
-BLOCK = 2**22  # Altered samples are made this many cells at a time.
-
-
-def is_measured(column: pd.Series) -> bool:
-    """Whether a column holds numbers, and more than two different ones."""
-    return pd.api.types.is_numeric_dtype(column) and column.nunique() > 2
+BLOCK = 2**22  # Altered tables go to the model together, up to this many cells.
+Answer = Callable[[pd.DataFrame], Any]
 
 
 def usual_values(column: pd.Series, count: int) -> pd.Series:
@@ -45,27 +42,25 @@ def usual_values(column: pd.Series, count: int) -> pd.Series:
     return sizes / sizes.sum()
 
 
-def _with_each_value(
-    answer: Callable[[pd.DataFrame], Any], X: pd.DataFrame, name: str, values: pd.Index
-) -> Array:
-    """``answer`` as ``[value, sample, class]``, with the column ``name`` set to each value."""
+def with_each_change(answer: Answer, X: pd.DataFrame, changes: list[tuple[str, Any]]) -> Array:
+    """``answer`` as ``[change, sample, class]``. A change is a column's name and its new values."""
     answers = []
-    for block in gen_batches(len(X), max(1, BLOCK // (len(values) * X.shape[1]))):
-        samples = X.iloc[block]
-        altered = pd.concat([samples] * len(values), ignore_index=True)
-        altered[name] = pd.Series(values.repeat(len(samples)))
-        answers.append(np.reshape(np.asarray(answer(altered)), (len(values), len(samples), -1)))
-    return np.concatenate(answers, axis=1)
+    for block in gen_batches(len(changes), max(1, BLOCK // X.size)):
+        tables = [X.copy(deep=False) for _ in changes[block]]
+        for table, (name, values) in zip(tables, changes[block]):
+            table[name] = values
+        answers.append(answer(pd.concat(tables, ignore_index=True)))
+    return np.concatenate(answers).reshape(len(changes), len(X), -1)
 
 
-def partial_dependence(predictor: Predictor, X: pd.DataFrame, name: str, seed: int) -> pd.DataFrame:
+def partial_dependence(predict: Answer, X: pd.DataFrame, name: str, seed: int) -> pd.DataFrame:
     """The mean probabilities ``[value, class]``, if all samples had that value in this column."""
     usual = usual_values(X[name], CURVE_VALUES if is_measured(X[name]) else CURVE_CATEGORIES)
     common = usual[usual * len(X) >= MIN_SUPPORT]
     values = (common if len(common) > 1 else usual).index
     some = X.sample(min(len(X), CURVE_SAMPLES), random_state=seed)
-    means = _with_each_value(predictor.probabilities, some, name, values).mean(axis=1)
-    return pd.DataFrame(means, values, predictor.calibration.classes_)
+    answers = with_each_change(predict, some, [(name, value) for value in values])
+    return pd.DataFrame(answers.mean(axis=1), values, predict(X.head(1)).columns)
 
 
 def steepest(curve: pd.DataFrame) -> tuple[Any, Any, Any]:
@@ -78,13 +73,6 @@ def as_table(curves: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """Several columns' `partial_dependence`, one below the other."""
     worded = {name: curve.rename(index=in_words) for name, curve in curves.items()}
     return pd.concat(worded, names=["column", "value"]).add_prefix("probability_")
-
-
-def in_words(value: Any) -> str:
-    """A cell's value as text."""
-    if pd.isna(value):
-        return "missing"
-    return number(value) if isinstance(value, float) else str(value)
 
 
 def _terms_by_replacement(
@@ -104,10 +92,8 @@ def _terms_by_replacement(
     terms = {}
     for name in columns:
         usual = usual_values(X[name], count)
-        replaced = np.average(
-            _with_each_value(scores, rows, name, usual.index), 0, usual.to_numpy()
-        )
-        terms[name] = np.vecdot(intact - replaced, signs)
+        replaced = with_each_change(scores, rows, [(name, value) for value in usual.index])
+        terms[name] = np.vecdot(intact - np.average(replaced, axis=0, weights=usual), signs)
     return pd.DataFrame(terms)
 
 
@@ -125,12 +111,12 @@ def reasons(model: Any, X: pd.DataFrame, rows: pd.DataFrame, ranked: Sequence[st
 
     def reason(name: str, value: Any) -> str:
         shown = in_words(value)
-        if pd.isna(value) or medians.get(name, shown) == shown:
+        if pd.isna(value) or name not in medians or medians[name] == shown:
             return f"{name} is {shown}"
         return f"{name} is {shown} (median {medians[name]})"
 
     found = []
-    for sizes, values in zip(terms.to_numpy(), rows[terms.columns].itertuples(False, None)):
+    for sizes, values in zip(terms.to_numpy(), rows[terms.columns].itertuples(index=False)):
         leading = np.argsort(-sizes, kind="stable")[:N_REASONS]
         favourable = leading[sizes[leading] > max(MINOR * sizes.max(), 0)]
         words = "; ".join(reason(terms.columns[j], values[j]) for j in favourable)

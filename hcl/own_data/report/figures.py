@@ -8,13 +8,13 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from hcl.inspection.profiles import Profiles
-from hcl.inspection.wording import axis_labels, number
-from hcl.own_data.report.effects import in_words, is_measured, steepest
+from hcl.inspection.profiles import Profiles, is_measured
+from hcl.inspection.wording import axis_labels, in_words, number
+from hcl.own_data.report.effects import steepest
 from hcl.study import plots
 
 MAX_LINES = 5  # Of more classes, those whose probabilities vary most are drawn.
-MAX_CATEGORIES = 8  # Of more, those with the highest and the lowest probabilities are drawn.
+N_EXTREMES = 4  # Of many categories, so many are drawn from each end of the probabilities.
 MAX_SUBGROUPS, MAX_COUNTED_CLASSES, MAX_NAMED_CLASSES = 8, 10, 30
 LINE_HEIGHT = 0.15  # In inches.
 TITLE_LINE = 40  # In characters.
@@ -75,8 +75,8 @@ def effects(curves: dict[str, pd.DataFrame], X: pd.DataFrame) -> Figure:
             heights.append(1.1 + _height([shown]))
             continue
         curve = curve.sort_values(steepest(curve)[0])
-        if len(curve) > MAX_CATEGORIES:
-            curve = pd.concat([curve.head(MAX_CATEGORIES // 2), curve.tail(MAX_CATEGORIES // 2)])
+        if len(curve) > 2 * N_EXTREMES:
+            curve = pd.concat([curve.head(N_EXTREMES), curve.tail(N_EXTREMES)])
             shown += " (the extremes)"
         panels.append((_categories, curve, shown, "xlim"))
         heights.append(0.55 + _height([shown]) + _height(axis_labels(curve.index)))

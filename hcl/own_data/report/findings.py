@@ -1,18 +1,16 @@
 """The report on a user's table: what was read, and what the chosen model does."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.utils import gen_batches
+from sklearn.metrics import confusion_matrix
 
-from hcl._labels import class_codes
 from hcl._validation import Array
-from hcl.hidden.union import contingency
 from hcl.own_data.files.records import Dataset
-from hcl.own_data.report.effects import BLOCK
+from hcl.own_data.report.effects import with_each_change
+from hcl.own_data.report.held_out import CrossValidation
 from hcl.own_data.report.predictions import fitted
 from hcl.preprocessing import MAX_CATEGORIES
 from hcl.study import evaluation
@@ -25,7 +23,7 @@ LEAST_LOSS = 0.005  # if shuffling them costs at least this, and more than it va
 SMALL_CLASS = 20  # With fewer subjects, a recall's interval can be over 40 points wide.
 
 
-def class_sizes(labels: pd.Series, folds: int, groups: Array | None = None) -> pd.DataFrame:
+def class_sizes(labels: pd.Series, folds: int, groups: Array) -> pd.DataFrame:
     """Each class's size and proportion. Refuses a class that is too small for the folds."""
     sizes = labels.value_counts(sort=False)
     if sizes.min() < folds:
@@ -36,7 +34,8 @@ def class_sizes(labels: pd.Series, folds: int, groups: Array | None = None) -> p
             f"The class '{sizes.idxmin()}' has {sizes.min()} row(s), too few to split into "
             f"{folds} folds. {advice}"
         )
-    if groups is not None and (subjects := pd.Series(groups).groupby(labels).nunique()).min() < 2:
+    subjects = pd.Series(groups).groupby(labels).nunique()
+    if subjects.min() < 2:
         raise ValueError(
             f"All rows of the class '{subjects.idxmin()}' are equal, or come from one subject, so "
             "none can be held out. Remove that class, or name another column as groups."
@@ -81,10 +80,8 @@ def determining_columns(X: pd.DataFrame, labels: pd.Series) -> list[str]:
 def confusion(labels: pd.Series, predicted: Array) -> pd.DataFrame:
     """Samples counted by ``[true class, predicted class]``."""
     y, classes = pd.factorize(labels)
-    counts = contingency(y, predicted, len(classes), len(classes))
-    return pd.DataFrame(
-        counts, pd.Index(classes.astype(str), name="true class"), classes.astype(str)
-    )
+    names = classes.astype(str)
+    return pd.DataFrame(confusion_matrix(y, predicted), names.rename("true class"), names)
 
 
 def _promising(X: pd.DataFrame, y: Array, seed: int) -> list[str]:
@@ -93,42 +90,29 @@ def _promising(X: pd.DataFrame, y: Array, seed: int) -> list[str]:
         return list(X)
     rows = evaluation.thinned(len(X), SHUFFLED_ROWS)
     forest = ExtraTreesClassifier(random_state=seed).fit(X.iloc[rows].rank().fillna(0), y[rows])
-    return (
-        pd.Series(forest.feature_importances_, X.columns).nlargest(SHUFFLED_COLUMNS).index.tolist()
-    )
+    use = pd.Series(forest.feature_importances_, X.columns)
+    return use.nlargest(SHUFFLED_COLUMNS).index.tolist()
 
 
-def _shuffled_predictions(
-    model: Any, X: pd.DataFrame, names: list[str], rng: np.random.Generator
-) -> Iterator[tuple[str, Array]]:
-    """The predictions with each of these columns shuffled. Small tables go to the model together."""
-    for block in gen_batches(len(names), max(1, BLOCK // X.size)):
-        tables = [X.copy() for _ in names[block]]
-        for table, name in zip(tables, names[block]):
-            table[name] = rng.permutation(X[name].to_numpy())
-        answers = model.predict(pd.concat(tables, ignore_index=True))
-        yield from zip(names[block], np.split(answers, len(tables)))
-
-
-def importances(
-    method: Any, X: pd.DataFrame, labels: pd.Series, groups: Array, folds: int, seed: int
-) -> pd.DataFrame:
+def importances(method: Any, held_out: CrossValidation) -> pd.DataFrame:
     """The held-out balanced accuracy that is lost when each column is shuffled, largest first.
 
     In a wide table each fold picks the columns to try from its own training samples. A column loses
     nothing in a fold that does not pick it, and is left out if none does.
     """
-    y, rng, n_classes = class_codes(labels), np.random.default_rng(seed), labels.nunique()
+    X, y, n_classes = held_out.X, held_out.y, len(held_out.classes)
+    rng = np.random.default_rng(held_out.seed)
     whole = np.zeros((2, n_classes))
     changes: dict[str, Array] = {}  # By column, what each of its shuffles did to that tally.
-    for train, test in evaluation.splits(labels, folds, seed, groups):
-        model = fitted(method, X.iloc[train], y[train], groups[train])
+    for train, test in held_out.splits:
+        model = fitted(method, X.iloc[train], y[train], held_out.groups[train])
         test = rng.permutation(test)[:SHUFFLED_ROWS]
         intact = evaluation.tally(y[test], model.predict(X.iloc[test]), n_classes)
         whole += intact
-        copies = X.iloc[np.tile(test, SHUFFLES)].reset_index(drop=True)
-        names = _promising(X.iloc[train], y[train], seed)
-        for name, answers in _shuffled_predictions(model, copies, names, rng):
+        copies = X.iloc[np.tile(test, SHUFFLES)]
+        names = _promising(X.iloc[train], y[train], held_out.seed)
+        shuffles = [(name, rng.permutation(copies[name].to_numpy())) for name in names]
+        for name, answers in zip(names, with_each_change(model.predict, copies, shuffles)):
             by_shuffle = answers.reshape(SHUFFLES, -1)
             shuffled = np.array([evaluation.tally(y[test], own, n_classes) for own in by_shuffle])
             changes[name] = changes.get(name, 0) + shuffled - intact
@@ -154,11 +138,7 @@ def row_by_row(
     data: Dataset, predicted: Array, subgroup: Array, probabilities: pd.DataFrame
 ) -> pd.DataFrame:
     """Each sample's line in the file, label, held-out prediction, subgroup and probabilities."""
-    return pd.DataFrame(
-        {
-            "line": data.lines,
-            "label": data.y,
-            "prediction": data.y.unique()[predicted],
-            "subgroup": pd.Series(subgroup, dtype="Int64").mask(subgroup == 0),
-        }
-    ).join(probabilities.add_prefix("probability_"))
+    table = pd.DataFrame({"line": data.lines, "label": data.y})
+    table["prediction"] = data.y.unique()[predicted]
+    table["subgroup"] = pd.Series(subgroup, dtype="Int64").mask(subgroup == 0)
+    return table.join(probabilities.add_prefix("probability_"))

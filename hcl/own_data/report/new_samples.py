@@ -9,11 +9,11 @@ import pandas as pd
 from hcl._validation import Array
 from hcl.inspection.wording import number
 from hcl.own_data.files import columns
-from hcl.own_data.files.spelling import fold, matching
+from hcl.own_data.files.spelling import matching
 
 # A value is far out if it passes the training range by this proportion of the distance from the
 # median to that end. For a few hundred normal values, that is five standard deviations.
-MARGIN = 0.75
+FAR_OUT = 0.75
 MAX_FAULTS = 3  # The most that are spelt out for one sample.
 
 
@@ -24,7 +24,7 @@ def _faults(new: pd.Series, training: pd.Series) -> Iterator[tuple[Any, str]]:
             yield sample, f"{new.name} is {value}, an unseen category"
         return
     low, median, high = training.min(), training.median(), training.max()
-    is_far = (new < low - MARGIN * (median - low)) | (new > high + MARGIN * (high - median))
+    is_far = (new < low - FAR_OUT * (median - low)) | (new > high + FAR_OUT * (high - median))
     if low >= 0:  # A code such as -999 is not far from 0 among incomes, but it is no income.
         is_far |= new <= -1
     outside = f"far outside the training range of {number(low)} to {number(high)}"
@@ -37,7 +37,8 @@ def cautions(rows: pd.DataFrame, X: pd.DataFrame) -> list[str]:
     found: dict[Any, list[str]] = {sample: [] for sample in rows.index}
     n_missing, width = rows.isna().sum(axis=1), X.shape[1]
     usual = X.isna().sum(axis=1).quantile(0.95)  # In a sparse table, many gaps are ordinary.
-    for sample, count in n_missing[n_missing > max(width / 2, min(usual, width - 1))].items():
+    is_sparse = (n_missing > max(width / 2, usual)) | (n_missing == width)
+    for sample, count in n_missing[is_sparse].items():
         found[sample].append(f"mostly missing ({count} of {width} values)")
     for name in X:
         for sample, fault in _faults(rows[name], X[name]):
@@ -53,17 +54,14 @@ def given_labels(cells: pd.DataFrame, labels: pd.Series) -> tuple[Array, list[st
     names = matching(str(labels.name), list(cells))
     if len(names) != 1:
         return np.full(len(cells), -1), []
-    classes = pd.Series(labels.unique())
-    text = columns.as_text(cells[names[0]])
-    spellings = pd.Index(columns.as_text(classes))
-    by_fold = {fold(spelling): code for code, spelling in enumerate(spellings)}
-    codes = text.map({spelling: code for code, spelling in enumerate(spellings)})
-    codes = codes.fillna(text.map(fold).map(by_fold))
+    classes, text = pd.Series(labels.unique()), columns.as_text(cells[names[0]])
+    spellings = columns.as_text(classes).tolist()
+    alike = {cell: matching(cell, spellings) for cell in text.unique()}
+    known = {cell: spellings.index(own[0]) for cell, own in alike.items() if len(own) == 1}
+    codes = text.map(known)
     if pd.api.types.is_numeric_dtype(classes):
-        by_value = {float(value): code for code, value in classes.items()}
-        codes = codes.fillna(
-            pd.to_numeric(text.str.replace(",", "."), errors="coerce").map(by_value)
-        )
+        values = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
+        codes = codes.fillna(values.map({float(value): code for code, value in classes.items()}))
     unknown = text[codes.isna() & ~text.isin(columns.BLANK)]
     return codes.fillna(-1).to_numpy(int), unknown.unique().tolist()
 

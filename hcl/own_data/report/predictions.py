@@ -1,6 +1,6 @@
 """A method fitted on a user's table, its calibrated probabilities, and a program for the same."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from hcl._validation import Array
 from hcl.preprocessing import preprocessor
 from hcl.study import evaluation
 
-FLOOR = 0.001  # Added to a probability before its logarithm is taken.
+LOG_OFFSET = 0.001  # Added to a probability before its logarithm is taken.
 
 
 def _is_ours(method: Any) -> bool:
@@ -42,7 +42,7 @@ def fitted(method: Any, X: pd.DataFrame, labels: Any, groups: Array) -> Any:
 def class_scores(model: Any, X: pd.DataFrame) -> Array:
     """What `calibration` starts from: log-probabilities, or else the model's decision scores."""
     if hasattr(model, "predict_proba"):
-        return np.log(model.predict_proba(X) + FLOOR)
+        return np.log(model.predict_proba(X) + LOG_OFFSET)
     return np.column_stack([model.decision_function(X)])
 
 
@@ -55,17 +55,14 @@ def calibration(held_out_scores: Array, labels: Any) -> LogisticRegression:
     return LogisticRegression(max_iter=1000).fit(held_out_scores, labels)
 
 
-@dataclass(frozen=True)
-class Predictor:
-    """A fitted model, and the `calibration` of its scores."""
+def calibrated(model: Any, held_out_scores: Array, labels: Any) -> Callable[..., pd.DataFrame]:
+    """A function that gives a fitted model's calibrated probabilities ``[sample, class]``."""
+    platt = calibration(held_out_scores, labels)
 
-    model: Any
-    calibration: LogisticRegression
+    def probabilities(X: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame(platt.predict_proba(class_scores(model, X)), columns=platt.classes_)
 
-    def probabilities(self, X: pd.DataFrame) -> pd.DataFrame:
-        """The calibrated probabilities, with a column per class."""
-        values = self.calibration.predict_proba(class_scores(self.model, X))
-        return pd.DataFrame(values, columns=self.calibration.classes_)
+    return probabilities
 
 
 def beside_cells(cells: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
@@ -134,7 +131,7 @@ def program(
         rows = f"load_rows({new_rows!r}, like=X{encoding})"
     scoring, scores = "decision_function", "np.column_stack([{}])"
     if hasattr(method, "predict_proba"):
-        scoring, scores = "predict_proba", f"np.log({{}} + {FLOOR})"
+        scoring, scores = "predict_proba", f"np.log({{}} + {LOG_OFFSET})"
     keyword = next(iter(_fit_arguments(method, groups)), None)
     return _PROGRAM.format(
         imports=_imports(method),

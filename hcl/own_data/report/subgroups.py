@@ -30,14 +30,12 @@ GAP_LEVEL = 0.01  # The chance that an even spread of samples shows such a gap.
 COLUMNS = ["subgroup", "class", "rows", "marked_by", "largest_weight", "stability"]
 
 
-def coordinates(X: pd.DataFrame) -> tuple[Array, Array]:
+def _coordinates(X: pd.DataFrame) -> tuple[Array, Array]:
     """The measurements, or all columns if there is none, standardised; and their names."""
-    measured = [
-        name for name in X.select_dtypes("number") if X[name].nunique() > MAX_DISCRETE_LEVELS
-    ]
-    encoder = preprocessor()
+    numbers, encoder = X.select_dtypes("number"), preprocessor()
+    measured = numbers.loc[:, numbers.nunique() > MAX_DISCRETE_LEVELS]
     # Indicators of missing values would split a class cleanly too, so fill those in first.
-    Z = encoder.fit_transform(X[measured].fillna(X[measured].median()) if measured else X)
+    Z = encoder.fit_transform(X if measured.empty else measured.fillna(measured.median()))
     return Z.clip(-CLIP, CLIP), encoder.get_feature_names_out()
 
 
@@ -68,11 +66,10 @@ def _has_gap(a: Array, b: Array) -> bool:
 def _apart(jittered: Array, parts: Array) -> list[int]:
     """The subgroups of some size that a gap separates from every other of some size."""
     large = np.flatnonzero(np.bincount(parts) >= MIN_SUBJECTS).tolist()
-    return [
-        a
-        for a in (large if len(large) > 1 else [])
-        if all(_has_gap(jittered[parts == a], jittered[parts == b]) for b in large if b != a)
-    ]
+    if len(large) < 2:
+        return []
+    points = {part: jittered[parts == part] for part in large}
+    return [a for a in large if all(_has_gap(points[a], points[b]) for b in large if b != a)]
 
 
 def _search(
@@ -84,17 +81,19 @@ def _search(
     sets apart, and those subgroups' feature weights.
     """
     # One sample stands for each subject, or a subject's visits would pass for a subgroup.
-    shuffled = rng.permutation(len(Z))
-    once = shuffled[~pd.Index(2 * groups + is_own)[shuffled].duplicated()]
+    shuffled = pd.DataFrame({"subject": groups, "is_own": is_own}).iloc[rng.permutation(len(Z))]
+    once = shuffled.drop_duplicates().index.to_numpy()
     own, others = once[is_own[once]], once[~is_own[once]]
     size = min(round(RESAMPLED_FRACTION * len(own)), MAX_SAMPLES)
     own, others = Z[own[:size]], Z[others[:MAX_SAMPLES]]
-    jittered, tried = _jittered(own, rng), []
+    jittered, tried = _jittered(own, rng), {}
     for count in COUNTS:
         parts, weights = _split(own, others, count, int(rng.integers(2**31)))
-        tried.append((parts, weights, _apart(jittered, parts)))
-    # The split with most samples in subgroups that are apart, and then with most such subgroups.
-    parts, weights, apart = max(tried, key=lambda t: (np.isin(t[0], t[2]).sum(), len(t[2])))
+        apart = _apart(jittered, parts)
+        # The best split has most samples in subgroups that are apart, and then most such subgroups.
+        merit = np.isin(parts, apart).sum(), len(apart)
+        tried.setdefault(merit, (parts, weights, apart))
+    parts, weights, apart = tried[max(tried)]
     nearest = pairwise_distances_argmin(Z[is_own], pd.DataFrame(own).groupby(parts).mean())
     return np.equal.outer(apart, nearest), weights[apart]
 
@@ -132,28 +131,22 @@ def _stable_subgroups(
     return sorted(typical, key=lambda subgroup: subgroup[0][0])
 
 
-def profiles(X: pd.DataFrame, labels: pd.Series, subgroup_of_row: Array) -> Profiles:
-    """The subgroups under their own numbers, and after them what is left of each class."""
-    y, classes = pd.factorize(labels)
-    n_numbers = subgroup_of_row.max() + 1
-    numbers = np.where(subgroup_of_row > 0, subgroup_of_row, n_numbers + y)
-    codes = np.zeros(n_numbers + len(classes), dtype=int)
-    codes[numbers] = y
-    return Profiles(X, numbers, classes.to_numpy()[codes])
-
-
 def subgroups(
     X: pd.DataFrame, labels: pd.Series, groups: Array, seed: int
-) -> tuple[pd.DataFrame, Array]:
-    """The stable subgroups, numbered from 1, and each sample's subgroup, or 0."""
-    (Z, names), (y, classes) = coordinates(X), pd.factorize(labels)
+) -> tuple[pd.DataFrame, Array, Profiles]:
+    """The stable subgroups, numbered from 1; each sample's subgroup, or 0; and their profiles."""
+    (Z, names), (y, classes) = _coordinates(X), pd.factorize(labels)
     tasks = [(Z, y == code, groups, seed) for code in range(len(classes))]
     found = list(chain.from_iterable(grid(_stable_subgroups, tasks, "subgroups")))
     subgroup_of_row = np.zeros(len(X), dtype=int)
     for number, (samples, _, _) in enumerate(found, 1):
         subgroup_of_row[samples] = number
-    described, rows = profiles(X, labels, subgroup_of_row), []
+    # What is left of each class is profiled too, under the numbers that follow the subgroups'.
+    numbers = np.where(subgroup_of_row > 0, subgroup_of_row, len(found) + 1 + y)
+    codes = np.zeros(len(found) + 1 + len(classes), dtype=int)
+    codes[numbers] = y
+    profiles, rows = Profiles(X, numbers, classes.to_numpy()[codes]), []
     for number, (samples, weights, stability) in enumerate(found, 1):
-        label, marks = described.classes[number], described.describe(number)
+        label, marks = profiles.classes[number], profiles.describe(number)
         rows.append((number, label, len(samples), marks, names[weights.argmax()], stability))
-    return pd.DataFrame(rows, columns=COLUMNS), subgroup_of_row
+    return pd.DataFrame(rows, columns=COLUMNS), subgroup_of_row, profiles

@@ -33,10 +33,11 @@ def _effective_size(right: Array, weights: Array, subjects: Array) -> float:
     return min(observed, if_independent, max(cautious, if_subjects_agree))
 
 
-def _interval(
-    right: Array, weights: Array, subjects: Array, upper_risk: float = ONE_SIDED_RISK
+def interval(
+    right: Array, subjects: Array, weights: Array | None = None, upper_risk: float = ONE_SIDED_RISK
 ) -> tuple[float, float]:
-    """The interval for the weighted proportion of answers that are ``right``."""
+    """The interval for the proportion of answers that are ``right``, under any ``weights``."""
+    weights = np.ones(len(right)) if weights is None else weights
     weights = weights / weights.sum()
     size = _effective_size(right, weights, subjects)
     hits, misses = size * (weights @ right), size * (weights @ ~right)
@@ -45,17 +46,10 @@ def _interval(
     return low, high
 
 
-def proportion_interval(right: Array) -> tuple[float, float]:
-    """The interval for the proportion of independent answers that are ``right``."""
-    return _interval(right, np.ones(len(right)), np.arange(len(right)))
-
-
 def _recall_intervals(right: Array, y: Array, groups: Array, upper_risk: float) -> Array:
     """``[class, low or high]``."""
     members = [y == code for code in range(y.max() + 1)]
-    return np.array(
-        [_interval(right[own], np.ones(own.sum()), groups[own], upper_risk) for own in members]
-    )
+    return np.array([interval(right[own], groups[own], upper_risk=upper_risk) for own in members])
 
 
 def recalls(predicted: pd.DataFrame, labels: pd.Series, groups: Array) -> pd.DataFrame:
@@ -80,17 +74,14 @@ def score_intervals(
     truly worst class is too high. But any class can be unlucky and give too low an upper end, so
     there the classes share the risk (Bonferroni).
     """
-    ends = []
-    for _, answers in predicted.items():
+    low, high = {}, {}
+    for method, answers in predicted.items():
         right = answers.to_numpy() == y
-        accuracy = _interval(right, np.ones(len(y)), groups)
-        balanced = _interval(right, 1 / np.bincount(y)[y], groups)
+        accuracy = interval(right, groups)
+        balanced = interval(right, groups, weights=1 / np.bincount(y)[y])
         worst = _recall_intervals(right, y, groups, ONE_SIDED_RISK / (y.max() + 1)).min(axis=0)
-        ends.append([accuracy, balanced, worst])
-    low, high = np.moveaxis(np.array(ends), -1, 0)
-    return pd.DataFrame(low, predicted.columns, SCORES), pd.DataFrame(
-        high, predicted.columns, SCORES
-    )
+        low[method], high[method] = zip(accuracy, balanced, worst)
+    return pd.DataFrame(low, SCORES).T, pd.DataFrame(high, SCORES).T
 
 
 def reliability(probabilities: pd.DataFrame, labels: pd.Series, groups: Array) -> pd.DataFrame:
@@ -102,9 +93,10 @@ def reliability(probabilities: pd.DataFrame, labels: pd.Series, groups: Array) -
     is_true = (labels.to_numpy()[:, None] == probabilities.columns.to_numpy()).ravel()
     subjects = groups.repeat(probabilities.shape[1])
     bins = np.digitize(stated, np.arange(1, N_BINS) / N_BINS)
-    bins = (np.bincount(bins) >= MIN_BIN).cumsum().clip(min=1)[bins]
+    is_large = np.bincount(bins) >= MIN_BIN
+    merged = is_large.cumsum().clip(min=1)[bins]  # Only a large bin starts a new number.
     rows = []
-    for own in bins == np.unique(bins)[:, None]:
-        interval = _interval(is_true[own], np.ones(own.sum()), subjects[own])
-        rows.append((stated[own].mean(), is_true[own].mean(), *interval, own.sum()))
+    for own in (merged == number for number in np.unique(merged)):
+        low, high = interval(is_true[own], subjects[own])
+        rows.append((stated[own].mean(), is_true[own].mean(), low, high, own.sum()))
     return pd.DataFrame(rows, columns=["probability", "observed", "low", "high", "size"])

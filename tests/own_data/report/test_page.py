@@ -4,12 +4,18 @@ import html
 import re
 from pathlib import Path
 
+import matplotlib.pyplot as plt
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 
 from hcl.publish.notebooks import Notebook
 from hcl.publish.run import run
+from hcl.study import page
+from hcl.study.tables import to_csv
+
+PARAMETERS = {"dataset": "visits.csv", "new_rows": "new.csv", "folds": 3}
 
 
 def clinic(n_patients, seed):
@@ -27,10 +33,23 @@ def clinic(n_patients, seed):
     )
 
 
-def report(folder, **parameters):
+def report(folder):
     notebook = Notebook("your_data")
-    given = dict(dataset="visits.csv", new_rows="new.csv", folds=3, **parameters)
-    return run(notebook, notebook.check(given), Path(folder)).read_text()
+    return run(notebook, notebook.check(PARAMETERS), Path(folder)).read_text()
+
+
+def tables(monkeypatch, **parameters):
+    """The report's tables by name, from its cells run in this process, with no figure rendered."""
+    kept, variables = {}, {}
+    monkeypatch.setattr(page, "keep", lambda table, name: kept.update({name: table}))
+    monkeypatch.setattr(page, "figure", lambda figure, caption: plt.close(figure))
+    with plt.rc_context():
+        for cell in nbformat.read(Notebook("your_data").path, 4).cells:
+            if cell.cell_type == "code":
+                exec(cell.source, variables)
+            if "parameters" in cell.metadata.get("tags", []):
+                variables |= PARAMETERS | parameters
+    return kept
 
 
 @pytest.mark.filterwarnings("ignore:Decoded", "ignore:Unseen")
@@ -45,8 +64,8 @@ def test_from_a_messy_file_to_labelled_new_rows(tmp_path, monkeypatch):
     new.loc[0, "home"], new.loc[1, "home"] = "=boat", None
     new.iloc[:, ::-1].rename(columns=str.upper).to_csv("new.csv", index=False)
 
-    page = report("out")
-    assert "into 100 subjects" in page and "Unseen categories" in page
+    written = report("out")
+    assert "into 100 subjects" in written and "Unseen categories" in written
     # Knowing the patient would give nearly 1. Knowing the home gives 0.8 at best.
     scores = pd.read_csv("out/scores.csv", index_col="method")
     assert scores["accuracy"].max() < 0.88 and scores.loc[scores["chosen"], "accuracy"].item() > 0.7
@@ -69,10 +88,10 @@ def test_from_a_messy_file_to_labelled_new_rows(tmp_path, monkeypatch):
     assert (labelled["prediction"] == expected)[2:].mean() > 0.85
 
     program = {}
-    exec(html.unescape(re.search('"language-python">(.*?)</code>', page, re.DOTALL)[1]), program)
+    exec(html.unescape(re.search('"language-python">(.*?)</code>', written, re.DOTALL)[1]), program)
     assert program["predictions"].tolist() == labelled["prediction"].tolist()
     assert np.allclose(program["probabilities"], labelled[added[1:3]].astype(float))
 
-    report("again", method=scores["chosen"].idxmax())
-    assert len(pd.read_csv("again/scores.csv")) == 1
-    assert pd.read_csv("again/new_predictions.csv", dtype=str).equals(labelled)
+    again = tables(monkeypatch, method=scores["chosen"].idxmax())
+    assert len(again["scores"]) == 1
+    assert to_csv(again["new_predictions"]) == Path("out/new_predictions.csv").read_text("utf-8")

@@ -9,25 +9,42 @@ from hcl.own_data.report.held_out import CrossValidation
 from hcl.study import evaluation
 from hcl.study.tables import to_csv
 
+QUICK_SETTINGS = {
+    "Random forest": {"n_estimators": 10},
+    "Gradient boosting": {"max_iter": 10},
+    "Worst-class tuned": {"cv": 2},
+}
 
-def cross_validated(name, X, y, folds=2, groups=None):
-    """A method's cross-validation, and its predictor, as the report makes them."""
-    groups = np.arange(len(X)) if groups is None else groups
+
+def cross_validated(name, X, y, groups=None):
+    """The folds, a method and its held-out scores, as the report makes them."""
     methods = selection.methods_to_compare(len(X), 0, only=name)
-    held_out = CrossValidation(methods, X, y, groups, folds, 0)
-    model = predictions.fitted(methods[name], X, y, groups)
-    return held_out, predictions.Predictor(model, predictions.calibration(held_out.scores[name], y))
+    methods[name].set_params(**QUICK_SETTINGS.get(name, {}))
+    held_out = CrossValidation(X, y, np.arange(len(X)) if groups is None else groups, 2, 0)
+    return held_out, methods[name], held_out.answers(methods)[1][name]
+
+
+def held_out_probabilities(name, X, y):
+    held_out, method, scores = cross_validated(name, X, y)
+    return held_out.probabilities(method, scores)
+
+
+def final_model(held_out, method, scores):
+    """The method fitted on all samples, and its calibrated probabilities."""
+    model = predictions.fitted(method, held_out.X, held_out.labels, held_out.groups)
+    return model, predictions.calibrated(model, scores, held_out.labels)
 
 
 @pytest.mark.parametrize("name", selection.ABOUT)
 def test_every_method_labels_rows_as_its_program_does(name):
     X, y = load_dataset("iris")
     groups, program = evaluation.fold_groups((X, y)), {}
-    held_out, predictor = cross_validated(name, X, y, groups=groups)
+    held_out, method, scores = cross_validated(name, X, y, groups)
+    model, calibrated = final_model(held_out, method, scores)
     options = {"groups": groups, "min_class_size": 1, "folds": 2, "seed": 0}
-    exec(predictions.program(held_out.methods[name], "iris", {}, **options), program)
-    assert predictor.model.predict(X.head()).tolist() == program["predictions"].tolist()
-    assert np.allclose(predictor.probabilities(X.head()), program["probabilities"])
+    exec(predictions.program(method, "iris", {}, **options), program)
+    assert model.predict(X.head()).tolist() == program["predictions"].tolist()
+    assert np.allclose(calibrated(X.head()), program["probabilities"])
 
 
 @pytest.mark.filterwarnings("ignore:Grouped")
@@ -51,8 +68,9 @@ def rare_illness(size):
 @pytest.mark.parametrize("name", ["Logistic regression", "SVM", "KNN", "DC-KNN2"])
 def test_probabilities_follow_the_files_class_proportions(name):
     X, y = rare_illness(2000)
-    held_out, predictor = cross_validated(name, X[:1000], y[:1000])
-    for table in held_out.probabilities(name), predictor.probabilities(X[1000:]):
+    held_out, method, scores = cross_validated(name, X[:1000], y[:1000])
+    _, calibrated = final_model(held_out, method, scores)
+    for table in held_out.probabilities(method, scores), calibrated(X[1000:]):
         assert table["ill"].mean() == pytest.approx(0.05, abs=0.015)
         assert table["ill"][::20].mean() > 1.2 * table["ill"].mean()
 
@@ -64,9 +82,7 @@ def test_no_label_of_a_fold_reaches_its_probabilities(monkeypatch):
     train, test = splits[0]
     changed = y.mask(y.index.isin(test), np.random.default_rng(0).permutation(y))
     changed[0] = y[0]  # The classes keep their order of appearance.
-    before, after = (
-        cross_validated("SVM", X, labels)[0].probabilities("SVM") for labels in (y, changed)
-    )
+    before, after = (held_out_probabilities("SVM", X, labels) for labels in (y, changed))
     assert np.allclose(before.iloc[test], after.iloc[test])
     assert not np.allclose(before.iloc[train], after.iloc[train])
 
@@ -75,7 +91,7 @@ def test_no_label_of_a_fold_reaches_its_probabilities(monkeypatch):
 @pytest.mark.parametrize("name", ["SVM", "KNN"])
 def test_the_smallest_classes_get_probabilities(name, labels):
     X, y = rare_illness(len(labels))[0], pd.Series(list(labels))
-    table = cross_validated(name, X, y)[0].probabilities(name)
+    table = held_out_probabilities(name, X, y)
     assert list(table) == sorted(set(labels)) and np.allclose(table.sum(axis=1), 1)
 
 
@@ -97,8 +113,8 @@ def tenants():
 
 def test_partial_dependence_recovers_the_true_effects():
     X, y, logit = tenants()
-    _, predictor = cross_validated("Logistic regression", X, y)
-    curves = {name: effects.partial_dependence(predictor, X, name, 0) for name in X}
+    _, calibrated = final_model(*cross_validated("Logistic regression", X, y))
+    curves = {name: effects.partial_dependence(calibrated, X, name, 0) for name in X}
     for age, stated in curves["age"]["ill"].items():
         true = 1 / (1 + np.exp(-logit + (X["age"] - age) / 10))
         assert stated == pytest.approx(true.mean(), abs=0.05)
@@ -115,6 +131,14 @@ def test_reasons_name_the_columns_that_favour_the_label(method):
     assert model.predict(rows).tolist() == ["well", "ill"]
     assert young[0] == f"age is 22 (median {X['age'].median():g})" and "home is rent" not in young
     assert untested[0] == "test is missing" and "home is rent" in untested
+
+
+@pytest.mark.parametrize("block", [1, effects.BLOCK])
+def test_each_change_is_made_alone_and_to_a_copy(block, monkeypatch):
+    monkeypatch.setattr(effects, "BLOCK", block)
+    X = pd.DataFrame({"a": [1, 2], "b": [10, 20]})
+    sums = effects.with_each_change(lambda table: table.sum(axis=1), X, [("a", 0), ("b", [5, 7])])
+    assert sums.tolist() == [[[10], [20]], [[6], [9]]] and X.sum().tolist() == [3, 30]
 
 
 def test_broken_samples_get_a_caution_and_ordinary_ones_none():
@@ -144,3 +168,9 @@ def test_a_new_files_labels_are_matched_to_the_classes(classes, cells):
     assert codes.tolist() == [1, 0, -1, -1] and unknown == ["7"]
     table = new_samples.by_class(np.array([0, 0, 0, 1]), codes, pd.Index(classes))
     assert table.to_numpy().tolist() == [[3, 1, 1], [1, 1, 0]]
+
+
+def test_a_label_that_could_be_either_of_two_classes_is_not_scored():
+    cells, labels = pd.DataFrame({"type": ["ab", "AB", "Ab"]}), pd.Series(["ab", "AB"], name="type")
+    codes, unknown = new_samples.given_labels(cells, labels)
+    assert codes.tolist() == [0, 1, -1] and unknown == ["Ab"]

@@ -5,13 +5,14 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
 from hcl.own_data.report import findings, selection
+from hcl.own_data.report.held_out import CrossValidation
 from hcl.own_data.report.subgroups import subgroups
 from hcl.study import evaluation
 
 
 def test_a_class_too_small_for_the_folds_is_named():
     with pytest.raises(ValueError, match="'c' has 2 row.*min_class_size 3"):
-        findings.class_sizes(pd.Series(list("aaabbbcc")), 3)
+        findings.class_sizes(pd.Series(list("aaabbbcc")), 3, np.arange(8))
 
 
 def test_a_class_of_one_subject_is_named():
@@ -91,7 +92,9 @@ def test_the_column_that_matters_comes_first(n_columns):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, n_columns))).add_prefix("x")
     X["home"] = ["rent", "own"] * 100
     labels = X["home"].map({"rent": "a", "own": "b"})
-    table = findings.importances(LogisticRegression(), X, labels, np.arange(200), 2, 0)
+    table = findings.importances(
+        LogisticRegression(), CrossValidation(X, labels, np.arange(200), 2, 0)
+    )
     assert table.index[0] == "home" and table["loss"].iloc[1] < 0.1 < 0.4 < table["loss"].iloc[0]
 
 
@@ -105,7 +108,9 @@ def test_no_column_is_tried_on_the_rows_that_picked_it():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 60))).add_prefix("x")
     first_half = evaluation.splits(labels, 2, 0)[0][0]
     X["x0"] = labels.where(labels.index.isin(first_half), 0)  # It says nothing in the other half.
-    table = findings.importances(AsksTheFirstColumn(), X, labels, np.arange(100), 2, 0)
+    table = findings.importances(
+        AsksTheFirstColumn(), CrossValidation(X, labels, np.arange(100), 2, 0)
+    )
     assert table.at["x0", "loss"] == 0
 
 
@@ -126,7 +131,7 @@ def cloud(kind):
 @pytest.mark.parametrize("kind", ["round", "long", "skewed", "counts", "visits"])
 def test_one_cloud_has_no_subgroups(kind):
     groups = np.arange(400) // (20 if kind == "visits" else 1)
-    table, of_row = subgroups(cloud(kind), pd.Series(np.arange(400) // 200), groups, 0)
+    table, of_row, _ = subgroups(cloud(kind), pd.Series(np.arange(400) // 200), groups, 0)
     assert table.empty and not of_row.any()
 
 
@@ -135,7 +140,7 @@ def test_real_subgroups_are_found_and_described_in_the_columns_terms(seed):
     X, rich = cloud("round"), np.arange(400) < 80
     X["income"] = (50 + 70 * rich + 8 * X.pop("x0")).round()
     X["home"] = np.where(rich, "own", "rent")
-    table, of_row = subgroups(X, pd.Series(["a"] * 200 + ["b"] * 200), np.arange(400), seed)
+    table, of_row, _ = subgroups(X, pd.Series(["a"] * 200 + ["b"] * 200), np.arange(400), seed)
     assert of_row.tolist() == [1] * 80 + [2] * 120 + [0] * 200
     assert "100% with home own" in table["marked_by"][0]
     assert f"median income {X['income'][rich].median():g} " in table["marked_by"][0]
