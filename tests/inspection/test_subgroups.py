@@ -101,6 +101,13 @@ def test_equal_medians_give_way_to_means():
     assert table["marked_by"].tolist() == ["mean visits 2 (rest 0)", "mean visits 0 (rest 2)"]
 
 
+def test_a_column_that_hardly_differs_is_not_named():
+    X = pd.DataFrame({"age": range(20), "pulse": [*range(60, 70), *range(61, 71)]})
+    y = ["a"] * 10 + ["b"] * 10
+    table = hcl.describe_subgroups(hcl.KMeansKNNClassifier(n_subgroups=1).fit(X, y), X, y)
+    assert table["marked_by"][0] == "median age 4.5 (rest 14.5)"
+
+
 def test_wrong_arguments_are_named():
     X, y = patients([20, 20, 20], 0)
     for function in hcl.describe_subgroups, hcl.plot_subgroups:

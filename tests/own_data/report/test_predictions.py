@@ -87,6 +87,13 @@ def test_no_label_of_a_fold_reaches_its_probabilities(monkeypatch):
     assert not np.allclose(before.iloc[train], after.iloc[train])
 
 
+def test_recognising_a_subject_earns_no_confidence():
+    subjects = np.arange(60).repeat(8)
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3))[subjects])
+    held_out, method, scores = cross_validated("KNN", X, pd.Series(subjects % 2), subjects)
+    assert held_out.probabilities(method, scores).max(axis=None) < 0.9
+
+
 @pytest.mark.parametrize("labels", ["aabb", "aaaaaabb", "aaaabbbbcc"])
 @pytest.mark.parametrize("name", ["SVM", "KNN"])
 def test_the_smallest_classes_get_probabilities(name, labels):

@@ -20,6 +20,12 @@ def test_a_class_of_one_subject_is_named():
         findings.class_sizes(pd.Series(list("aaabbb")), 2, np.array([0, 1, 2, 3, 3, 3]))
 
 
+def test_a_class_that_a_fold_cannot_learn_is_named():
+    X, labels = pd.DataFrame({"x": range(6)}), pd.Series(list("aaaabb"))
+    with pytest.raises(ValueError, match="'b' fell into one fold"):
+        CrossValidation(X, labels, np.array([0, 1, 2, 3, 4, 4]), 2, 0)
+
+
 def outcome(wrong, choose_by="accuracy"):
     """The choice among methods that get the given rows of 400 wrong."""
     rows, y = np.arange(400), np.arange(400) % 2
@@ -144,6 +150,29 @@ def test_real_subgroups_are_found_and_described_in_the_columns_terms(seed):
     assert of_row.tolist() == [1] * 80 + [2] * 120 + [0] * 200
     assert "100% with home own" in table["marked_by"][0]
     assert f"median income {X['income'][rich].median():g} " in table["marked_by"][0]
+
+
+def test_one_subjects_visits_are_no_subgroup():
+    X, labels = cloud("round").iloc[:110, :2], pd.Series(["a"] * 100 + ["b"] * 10)
+    X.loc[:39, "x0"] += 10
+    assert subgroups(X, labels, np.arange(110), 0)[0]["rows"].tolist() == [40, 60]
+    assert subgroups(X, labels, np.r_[[0] * 40, 1:71], 0)[0].empty
+
+
+def test_a_subgroup_is_kept_only_if_the_searches_agree_on_it(monkeypatch):
+    """Two searches share 34 of 40 samples in one subgroup, and 30 of 40 in the other."""
+    searches = iter(range(10))
+
+    def search(*_):
+        at, members = next(searches), np.zeros((2, 150), dtype=bool)
+        members[0, :34] = members[0, 34 + 3 * at : 37 + 3 * at] = True
+        members[1, 70:100] = members[1, 100 + 5 * at : 105 + 5 * at] = True
+        return members, np.ones((2, 4))
+
+    monkeypatch.setattr("hcl.own_data.report.subgroups._search", search)
+    labels = pd.Series(["a"] * 150 + ["b"] * 10)
+    table, _, _ = subgroups(cloud("round")[:160], labels, np.arange(160), 0)
+    assert table["rows"].tolist() == [37] and table["stability"][0] == pytest.approx(34 / 40)
 
 
 def test_a_subgroup_that_depends_on_the_seed_is_never_called_perfectly_stable():

@@ -56,3 +56,12 @@ def test_reliability_agrees_with_scikit_learn():
     table = uncertainty.reliability(pd.DataFrame({"ill": stated}), labels, np.arange(1000))
     expected = calibration_curve(labels == "ill", stated, n_bins=uncertainty.N_BINS)
     assert np.allclose(table[["observed", "probability"]].T, expected)
+
+
+def test_reliability_counts_subjects_and_joins_small_bins():
+    stated = np.repeat([0.1] * 20 + [0.3] + [0.9] * 10, 5)
+    labels = pd.Series(np.repeat(["ill"] * 4 + ["well"] * 17 + ["ill"] * 10, 5))
+    table = uncertainty.reliability(pd.DataFrame({"ill": stated}), labels, np.arange(31).repeat(5))
+    assert table["size"].tolist() == [105, 50]
+    expected = [binomtest(*counts).proportion_ci(method="exact") for counts in [(4, 21), (10, 10)]]
+    assert np.allclose(table[["low", "high"]], expected)
