@@ -175,16 +175,20 @@ def test_a_subgroup_is_kept_only_if_the_searches_agree_on_it(monkeypatch):
     assert table["rows"].tolist() == [37] and table["stability"][0] == pytest.approx(34 / 40)
 
 
-def test_a_subgroup_that_depends_on_the_seed_is_never_called_perfectly_stable():
-    outcomes = []
-    for gap in 3.5, 4:
-        X, labels = cloud("round").iloc[:150, :2], pd.Series(np.arange(150) // 100)
-        X.loc[:49, "x0"] += gap
-        outcomes.append([subgroups(X, labels, np.arange(150), seed)[0] for seed in range(5)])
-    assert any(table.empty for tables in outcomes for table in tables)
-    for tables in outcomes:
-        if any(table.empty for table in tables):
-            assert not any((table["stability"] > 0.95).any() for table in tables)
+@pytest.mark.parametrize("n_failures, expected", [(0, [1]), (1, [8 / 9]), (2, [])])
+def test_a_search_that_finds_nothing_lowers_the_stability(n_failures, expected, monkeypatch):
+    found, nothing = (np.ones((1, 30), bool), np.ones((1, 4))), (np.ones((0, 30), bool), [])
+    searches = iter([nothing] * n_failures + [found] * 10)
+    monkeypatch.setattr("hcl.own_data.report.subgroups._search", lambda *_: next(searches))
+    labels = pd.Series(["a"] * 30 + ["b"] * 10)
+    table, _, _ = subgroups(cloud("round")[:40], labels, np.arange(40), 0)
+    assert table["stability"].tolist() == pytest.approx(expected)
+
+
+def test_no_seed_reports_subgroups_that_touch():
+    X, labels = cloud("round").iloc[:150, :2], pd.Series(np.arange(150) // 100)
+    X.loc[:49, "x0"] += 4
+    assert all(subgroups(X, labels, np.arange(150), seed)[0].empty for seed in range(5))
 
 
 def test_a_column_that_determines_the_label_is_pointed_out():
