@@ -86,7 +86,8 @@ def _search(
     own, others = once[is_own[once]], once[~is_own[once]]
     size = min(round(RESAMPLED_FRACTION * len(own)), MAX_SAMPLES)
     own, others = Z[own[:size]], Z[others[:MAX_SAMPLES]]
-    jittered, tried = _jittered(own, rng), {}
+    jittered = _jittered(own, rng)
+    tried: dict[tuple[int, int], tuple[Array, Array, list[int]]] = {}
     for count in COUNTS:
         parts, weights = _split(own, others, count, int(rng.integers(2**31)))
         apart = _apart(jittered, parts)
