@@ -69,16 +69,13 @@ def _methods(cls: type) -> list[str]:
 
 def _page(name: str, family: list[str], notebooks: list[Notebook], sources: SourcePages) -> str:
     target = getattr(hcl, name)
-    has_paper = package_of(name) in markup.PAPERS
-    file = f"<code>{target.__module__.replace('.', '/')}.py</code>"
-    facts = {
-        "Source": [sources.to_object(name, file, book="..")],
-        "The paper's algorithm": [sources.to_paper(package_of(name))] if has_paper else [],
-        "In the book": [
-            f"[{n.title}](/notebooks/{n.name}.ipynb)" for n in _chapters(name, notebooks)
-        ],
-        "See also": [f"[`{other}`]({other}.md)" for other in family if other != name],
-    }
+    file = f"{target.__module__.replace('.', '/')}.py"
+    facts = {"Source": [sources.to_file(file, f"<code>{file}</code>", name, book="..")]}
+    if package_of(name) in markup.PAPERS:
+        file = f"hcl/{package_of(name)}/paper.py"
+        facts["The paper's algorithm"] = [sources.to_file(file, f"<code>{file}</code>", book="..")]
+    facts["In the book"] = [markup.link(n.title, n.name) for n in _chapters(name, notebooks)]
+    facts["See also"] = [f"[`{other}`]({other}.md)" for other in family if other != name]
     lines = [f"- **{fact}:** {', '.join(links)}" for fact, links in facts.items() if links]
     directive = f".. autofunction:: hcl.{name}"
     if inspect.isclass(target):

@@ -72,10 +72,9 @@ def _make_directives(chapter: NotebookNode, name: str) -> dict[str, str | bytes]
     return files
 
 
-def figure_again(executed: dict[str, NotebookNode], name: str, figure: str) -> str:
+def figure_again(executed: NotebookNode, name: str, figure: str) -> str:
     """A chapter's named figure as MyST for a page in ``book/``. Empty if there is none."""
-    shown = numbered(executed[name], chapter_number(name)) if name in executed else []
-    for output, title in shown:
+    for output, title in numbered(executed, chapter_number(name)):
         if about(output)["kind"] == "figure" and about(output)["name"] == figure:
             return _figure(output, figure, f"../notebooks/shown/{anchor(title)}.png")
     return ""
@@ -133,7 +132,8 @@ def _solution(cells: list[NotebookNode]) -> NotebookNode:
             parts.append(cell.source)
             continue
         if not cell.source.startswith("page.say("):
-            parts.append(f"```python\n{markup.without_prose(cell.source)}\n```")
+            code = cell.source.partition("\npage.say(")[0]  # The page shows its words right below.
+            parts.append(f"```python\n{code}\n```")
         for output in cell.outputs:
             data = output.get("data", {"text/plain": output.get("text")})
             parts.append(data.get("text/markdown") or f"~~~~text\n{data['text/plain']}\n~~~~")

@@ -17,9 +17,8 @@ PAPER_KEYS = ("jiang2022", "hrebik2023", "sabri2024")
 
 def repository() -> str | None:
     """The repository's address: ``HCL_REPOSITORY``, or else the citation's ``repository-code``."""
-    address = os.environ.get("HCL_REPOSITORY") or contents.read("CITATION.cff").get(
-        "repository-code"
-    )
+    cff = contents.read("CITATION.cff")
+    address = os.environ.get("HCL_REPOSITORY") or cff.get("repository-code")
     if address and not re.fullmatch(r"https?://[\w.:-]+(/[\w.~-]+){2,}/?", address):
         raise ValueError(
             f"The repository's address must read https://HOST/OWNER/NAME, but is {address!r}. "
@@ -68,9 +67,8 @@ def bibtex() -> str:
         "doi": cff.get("doi") or next(iter(dois), None),
         "url": repository(),
     }
-    book = Entry("misc", {key: value for key, value in fields.items() if value})
-    for author in cff["authors"]:
-        book.add_person(_person(author), "author")
+    given = {key: value for key, value in fields.items() if value}
+    book = Entry("misc", given, {"author": list(map(_person, cff["authors"]))})
     papers = {key: markup.bibliography().entries[key] for key in PAPER_KEYS}
     written = BibliographyData({"hcl": book} | papers).to_string("bibtex")
     # pybtex escapes what was escaped already, and the underscores of an address.

@@ -20,5 +20,5 @@ def chapters() -> list[tuple[str, str]]:
 
 def chapter_number(notebook: str) -> int:
     """The number that the site gives a notebook. One that the contents lack comes last."""
-    file = f"notebooks/{notebook}"
-    return [*(listed for _, listed in chapters()), file].index(file) + 1
+    numbers = {file: number for number, (_, file) in enumerate(chapters(), start=1)}
+    return numbers.get(f"notebooks/{notebook}", len(numbers) + 1)

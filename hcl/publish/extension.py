@@ -44,40 +44,37 @@ def _place_sliders(app: Any, doctree: nodes.document) -> None:
             figure[0] = legend[0]
 
 
-def _ancestors(node: nodes.Node) -> list[nodes.Element]:
-    return [node.parent, *_ancestors(node.parent)] if node.parent else []
+def _lineage(node: nodes.Element) -> list[nodes.Element]:
+    """A node, its parent, and so on up to the document."""
+    return [node, *_lineage(node.parent)] if node.parent else [node]
 
 
-def _paper(ancestors: list[nodes.Element], docname: str) -> str | None:
+def _paper(element: nodes.Element, docname: str) -> str | None:
     """The paper that a page is about, or else the one whose name opens the row, item or section."""
     page = docname.rpartition("/")[2]
     if page in hcl.__all__:
         return api.package_of(page)
-    blocks = (
-        node for node in ancestors if isinstance(node, nodes.row | nodes.list_item | nodes.section)
-    )
-    openings = (_opening(block) for block in blocks)
-    named = (paper for words in openings for paper, name in markup.PAPERS.items() if words == name)
-    return markup.paper_of(page) or next(named, None)
+    if paper := markup.paper_of(page):
+        return paper
+    papers = {name: paper for paper, name in markup.PAPERS.items()}
+    for block in _lineage(element):
+        if isinstance(block, nodes.row | nodes.list_item | nodes.section):
+            words = next(filter(len, block[0].findall(nodes.Text)), "")
+            if paper := papers.get(str(words).rstrip(".")):
+                return paper
+    return None
 
 
-def _opening(block: nodes.Element) -> str:
-    """A row's first cell, an item's bold lead or a section's heading."""
-    return str(next(filter(len, block[0].findall(nodes.Text)), "")).rstrip(".")
-
-
-def _is_prose(ancestors: list[nodes.Element]) -> bool:
-    in_heading = isinstance(ancestors[0], nodes.title) and isinstance(ancestors[1], nodes.section)
-    return not in_heading and not any(isinstance(node, _NOT_PROSE) for node in ancestors)
+def _is_prose(element: nodes.Element) -> bool:
+    is_heading = isinstance(element, nodes.title) and isinstance(element.parent, nodes.section)
+    return not is_heading and not any(isinstance(node, _NOT_PROSE) for node in _lineage(element))
 
 
 def _link_equations(app: Any, doctree: nodes.document, docname: str) -> None:
     """Make a plain "Eq. 12" a link."""
     mentions = (text.parent for text in doctree.findall(nodes.Text) if "Eq" in text)
-    for element in dict.fromkeys(mentions):
-        if not _is_prose(ancestors := [element, *_ancestors(element)]):
-            continue
-        paper = _paper(ancestors, docname)
+    for element in filter(_is_prose, dict.fromkeys(mentions)):
+        paper = _paper(element, docname)
         children: list[nodes.Node] = []
         # Markdown makes a node of each line, and a mention can run over two.
         for is_text, group in groupby(element.children, lambda node: isinstance(node, nodes.Text)):
@@ -108,7 +105,8 @@ def _keywords(node: nodes.Element, in_chapter: bool) -> list[str]:
         return [f"{start} {node['number']}".strip() for start in ("Eq.", "Eq", f"{paper} Eq.")]
     if isinstance(node, nodes.math):
         names = re.findall(r"\\(?:var)?([a-z]+)", node.astext())
-        return [letter for name in names if "α" <= (letter := html5.get(f"{name};", "")) <= "ω"]
+        letters = [html5.get(f"{name};", "") for name in names]  # HTML names them as LaTeX does.
+        return [letter for letter in letters if "α" <= letter <= "ω"]
     if isinstance(node, nodes.row):  # A table explains the names that open its rows.
         return [name.astext() for name in node[0].findall(nodes.literal)]
     if isinstance(node, nodes.term) and node["ids"]:  # The glossary itself indexes the singular.
@@ -122,7 +120,7 @@ def _index(app: Any, doctree: nodes.document, docname: str) -> None:
     targets: dict[str, str] = {}
     for node in doctree.findall(nodes.Element):
         for keyword in _keywords(node, docname.startswith("notebooks/")):
-            ids = [own for part in [node, *_ancestors(node)] for own in part["ids"]]
+            ids = [own for part in _lineage(node) for own in part["ids"]]
             targets.setdefault(keyword, ids[0] if ids else "")
     entries = [("single", keyword, target, "main", None) for keyword, target in targets.items()]
     doctree.append(addnodes.index(entries=entries))

@@ -31,7 +31,9 @@ def equation_number(label: str) -> str:
 
 def find_label(number: str | None, paper: str | None, labels: Iterable[str]) -> str | None:
     """The label of an equation. Each paper has its own Eq. 12, but the book has one Eq. B1."""
-    ending = f"{paper}-{number}" if str(number).isdigit() else f"-{number}"
+    if number is None:
+        return None
+    ending = f"{paper}-{number}" if number.isdigit() else f"-{number}"
     return next((label for label in labels if label.endswith(ending)), None)
 
 
@@ -57,9 +59,11 @@ def table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines) + "\n"
 
 
-def without_prose(solution: str) -> str:
-    """A solution's code without its closing ``page.say``, whose words the page shows right below."""
-    return solution.partition("\npage.say(")[0]
+def link(words: str, chapter: str, heading: str = "") -> str:
+    """A link on the site to a chapter, or to one of its sections."""
+    anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+    page = f"/notebooks/{chapter}.ipynb"
+    return f"[{words}]({page}#{anchor})" if anchor else f"[{words}]({page})"
 
 
 @cache
@@ -68,7 +72,7 @@ def bibliography() -> BibliographyData:
     return parse_file(catalogue.ROOT / "book" / "references.bib")
 
 
-def citation(role: str, keys: str) -> str:
+def _citation(role: str, keys: str) -> str:
     """The Markdown for a ``cite:t`` or a ``cite:p`` role, linked to each work's DOI."""
     works = []
     for key in keys.split(","):
@@ -84,7 +88,7 @@ def citation(role: str, keys: str) -> str:
 def role_as_text(role: str, content: str) -> str:
     """The Markdown for a citation, an equation or a glossary term, away from the site."""
     if role.startswith("cite"):
-        return citation(role, content)
+        return _citation(role, content)
     if role == "eq":
         return f"Eq. {equation_number(content)}"
     if role == "term":

@@ -11,6 +11,7 @@ from hcl.study import ABOUT, RESULT
 
 # The book offers these for all chapters together, and not for each.
 GATHERED = {"claims.csv", "checks.csv"}
+SHOWING = ("table", "figure", "slider", "frames")  # How the names of the functions that show end.
 
 
 def outputs(executed: NotebookNode) -> Iterator[NotebookNode]:

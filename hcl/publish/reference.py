@@ -11,7 +11,7 @@ from nbformat import NotebookNode
 
 from hcl import __version__
 from hcl.publish import api, chapters, citation, outputs, provenance, verdicts
-from hcl.publish.markup import LABEL, PAPERS, table
+from hcl.publish.markup import LABEL, PAPERS, link, table
 from hcl.publish.notebooks import Notebook, all_names
 from hcl.publish.source import SourcePages
 from hcl.study import catalogue
@@ -20,6 +20,7 @@ from hcl.study.page import text
 
 # The packages whose versions can change a result or a page.
 PACKAGES = [*provenance.NUMERICAL, *"sympy matplotlib seaborn papermill jupyter-book".split()]
+ANSWERS = "when_subgroups_help"  # The chapter whose figure the front page shows.
 
 
 def equation_index() -> pd.DataFrame:
@@ -37,15 +38,13 @@ def _code(name: str) -> str:
 def _equations(sources: SourcePages) -> str:
     index, parts = equation_index(), []
     for prefix, paper in PAPERS.items():
-        rows = [
-            (
-                f"{{eq}}`{row.equation}`: {row.meaning}",
-                sources.to_object(row.function, _code(row.function.split(".", 2)[2])),
-                sources.to_test(row.test, _code(row.test.partition("::")[2])),
-                verdicts.link(Notebook(row.chapter).title, row.chapter),
-            )
-            for row in index[index["equation"].str.startswith(prefix)].itertuples()
-        ]
+        rows = []
+        for row in index[index["equation"].str.startswith(prefix)].itertuples():
+            file, name = row.test.split("::")
+            function = sources.to_object(row.function, _code(row.function.split(".", 2)[2]))
+            test = sources.to_file(f"tests/{file}", _code(name), name)
+            chapter = link(Notebook(row.chapter).title, row.chapter)
+            rows.append((f"{{eq}}`{row.equation}`: {row.meaning}", function, test, chapter))
         parts += [f"## {paper}", table(["Equation", "Function", "Test", "Chapter"], rows)]
     return "\n\n".join(parts)
 
@@ -85,7 +84,7 @@ def _colophon(executed: dict[str, NotebookNode]) -> str:
         notebook, record = Notebook(name), done.metadata.papermill
         values = notebook.values(record["parameters"])
         settings = "; ".join(f"{key} = {value!r}" for key, value in values.items())
-        runs.append((verdicts.link(text(name), name), f"{record['duration']:.0f}", text(settings)))
+        runs.append((link(text(name), name), f"{record['duration']:.0f}", text(settings)))
         used |= set(notebook.input_files(values))
     sums = [(text(p.name), f"`{hashlib.sha256(p.read_bytes()).hexdigest()[:16]}`") for p in used]
     packages = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
@@ -108,7 +107,7 @@ def generate(executed: dict[str, NotebookNode], sources: SourcePages) -> dict[st
     """The parts that the pages include, by name."""
     tables = {name: outputs.tables(notebook) for name, notebook in executed.items()}
     return {
-        "answer.txt": chapters.figure_again(executed, "when_subgroups_help", "answer"),
+        "answer.txt": chapters.figure_again(executed[ANSWERS], ANSWERS, "answer"),
         "findings.txt": verdicts.findings(tables),
         **verdicts.sections(tables),
         "equations.txt": _equations(sources),

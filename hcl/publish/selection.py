@@ -7,12 +7,11 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from hcl.publish.changes import Rerun
-from hcl.publish.outputs import about, kept, tags
+from hcl.publish.outputs import SHOWING, about, kept, tags
 from hcl.study.page import text
 
 _EXERCISE_TAGS = {"stub", "solution", "check"}
 _EXERCISE = re.compile(r"^(:::+)\{admonition\} Exercise.*?^\1$", re.MULTILINE | re.DOTALL)
-_SHOWS = re.compile(r"(table|figure|slider|frames)\(")
 
 
 def _sections(cells: list[NotebookNode]) -> list[list[NotebookNode]]:
@@ -32,15 +31,17 @@ def _sections(cells: list[NotebookNode]) -> list[list[NotebookNode]]:
     return [cells for cells in sections if not cells[0].source.startswith("## Exercises")]
 
 
-def _excuse(section: list[NotebookNode]) -> list[str] | None:
-    """If a section that has tables or figures showed none, the one thing it said instead, if any."""
+def _excuse(section: list[NotebookNode]) -> str | None:
+    """What a section said in place of its tables and figures, which may be nothing. None if it ran."""
     code = [cell for cell in section if cell.cell_type == "code"]
+    if not any(f"{function}(" in cell.source for cell in code for function in SHOWING):
+        return None
     shown = [output for cell in code for output in cell.outputs if not kept(output)]
-    said = [output.get("data", {}).get("text/markdown", "") for output in shown]
-    would_show = any(_SHOWS.search(cell.source) for cell in code)
-    return (
-        said if would_show and len(said) <= 1 and all(said) and not any(map(about, shown)) else None
-    )
+    if not shown:
+        return ""
+    if len(shown) > 1 or about(shown[0]):
+        return None
+    return shown[0].get("data", {}).get("text/markdown") or None
 
 
 def rerun(executed: NotebookNode, changed: Rerun) -> NotebookNode:
@@ -52,7 +53,7 @@ def rerun(executed: NotebookNode, changed: Rerun) -> NotebookNode:
             cells += section
         else:
             heading = section[0].source.partition("\n")[0].removeprefix("## ")
-            opening += f"\n\nThe section “{heading}” is left out. {''.join(excuse)}"
+            opening += f"\n\nThe section “{heading}” is left out. {excuse}"
     if "Exercise" in changed.notebook.source:
         opening += f"\n\nThe exercises are in the book, and in `{changed.notebook.path.name}`."
     return nbformat.from_dict({"cells": [*title, new_markdown_cell(f"{opening}\n\n---"), *cells]})
@@ -63,6 +64,6 @@ def report(executed: NotebookNode, title: str) -> NotebookNode:
     _, introduction, *sections = _sections(executed.cells)
     cells = [new_markdown_cell(f"# {text(title)}")]
     for section in introduction, *sections:
-        if section is introduction or _excuse(section) != []:
+        if section is introduction or _excuse(section) != "":
             cells += [cell for cell in section if "book-only" not in tags(cell)]
     return nbformat.from_dict({"cells": cells})

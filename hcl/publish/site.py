@@ -24,7 +24,7 @@ API = "book/api"
 # With Python's default threshold, Sphinx spends a fifth of its time on collecting garbage.
 _JUPYTER_BOOK = "import gc; gc.set_threshold(200_000); import jupyter_book.cli.main as m; m.main()"
 _INCLUDE = re.compile(r"```\{include\} generated/(\S+)\n```")
-_PROGRESS = re.compile(r"(reading sources|writing output)\.\.\. \[ *(\d+)%\]")
+_PROGRESS = re.compile(r"(?P<step>reading sources|writing output)\.\.\. \[ *(?P<percent>\d+)%\]")
 
 
 def stage(folder: Path, executed: dict[str, NotebookNode], results: dict[str, str]) -> None:
@@ -56,10 +56,10 @@ def config() -> dict[str, Any]:
             "repository_branch": "main",
             "use_repository_button": True,
         }
-    elif address:  # Colab opens notebooks from GitHub alone.
+        return settings
+    del options["launch_buttons"]  # Colab opens notebooks from GitHub alone.
+    if address:
         options["icon_links"] = [{"name": "Repository", "url": address, "icon": "fa-solid fa-code"}]
-    if "repository_url" not in options:
-        del options["launch_buttons"]
     return settings
 
 
@@ -97,32 +97,17 @@ def build(folder: Path, executed: dict[str, NotebookNode]) -> Path:
 
 
 def _sphinx(folder: Path) -> None:
-    command = [
-        sys.executable,
-        "-c",
-        _JUPYTER_BOOK,
-        "build",
-        str(folder),
-        "--warningiserror",
-        "--keep-going",
-    ]
-    log = []
+    arguments = ["build", str(folder), "--warningiserror", "--keep-going"]
+    command, log = [sys.executable, "-c", _JUPYTER_BOOK, *arguments], []
     with (
         Popen(command, stdout=PIPE, stderr=STDOUT, text=True, errors="replace") as sphinx,
-        tqdm(
-            desc="pages",
-            total=200,
-            leave=False,
-            mininterval=1,
-            disable=None,
-            bar_format="{l_bar}{bar}|",
-        ) as bar,
+        tqdm(total=100, leave=False, disable=None, bar_format="{l_bar}{bar}|") as bar,
     ):
         for line in map(without_colours, sphinx.stdout or []):
             log.append(line.rstrip().replace(f"{folder}/", ""))
-            if step := _PROGRESS.search(line):
-                start = 100 if step[1] == "writing output" else 0  # Reading is the first half.
-                bar.update(start + int(step[2]) - bar.n)
+            if progress := _PROGRESS.search(line):
+                bar.n = int(progress["percent"])
+                bar.set_description(progress["step"])
     if sphinx.returncode:
         causes = [line for line in log if re.search("WARNING|ERROR|CRITICAL", line)] or log[-10:]
         raise Failure("\n".join(["Sphinx failed:", *causes[:20]]))

@@ -17,22 +17,12 @@ from pygments.lexers import PythonLexer
 from hcl.publish import markup
 from hcl.publish.notebooks import Notebook
 from hcl.publish.outputs import about, anchor, kept, number_captions, numbered, tags
-from hcl.publish.students import pointer_to_chapter
 from hcl.study import catalogue
 
 _MATHJAX = (
     "MathJax = {options: {ignoreHtmlClass: 'page', processHtmlClass: 'math', enableMenu: false}}"
 )
 _CODE_COLOURS = {"light": "default", "dark": "github-dark"}  # Styles of Pygments.
-_FOLDS = {"setup": "Set-up", "hide-cell": "Code"}
-
-
-def _join_lines(state: Any) -> None:
-    """Make a paragraph's line ends part of its text, since "Eqs. 1 and 2" can run over one."""
-    for block in state.tokens:
-        for token in block.children or []:
-            if token.type == "softbreak":
-                token.type, token.content = "text", "\n"
 
 
 def _drop_book_links(state: Any) -> None:
@@ -58,7 +48,7 @@ class _Markdown(MarkdownIt):
     def __init__(self, notebook: Notebook, titles: dict[str, str], source: str) -> None:
         super().__init__("commonmark", {"html": False})
         self.enable("table").use(dollarmath_plugin).use(colon_fence_plugin).use(myst_role_plugin)
-        self.core.ruler.before("text_join", "join_lines", _join_lines)
+        self.disable("newline")  # Line ends stay in the text, as "Eqs. 1 and 2" can run over one.
         self.core.ruler.push("drop_book_links", _drop_book_links)
         self.paper, self.titles = markup.paper_of(notebook.name), titles
         self.equations = set(markup.LABEL.findall(source))
@@ -94,13 +84,12 @@ class _Markdown(MarkdownIt):
 
     def _role(self, token: Any) -> str:
         role, target = token.meta["name"], token.content
+        if role == "eq":
+            return self._to_equation(markup.role_as_text(role, target), target)
         if role != "numref":
-            words = self.renderInline(markup.role_as_text(role, target))
-            return self._to_equation(re.sub("<.*?>", "", words), target) if role == "eq" else words
+            return self.renderInline(markup.role_as_text(role, target))
         if title := self.titles.get(target):
             return f'<a href="#{anchor(title)}">{title}</a>'
-        if "-" in target:
-            return escape(pointer_to_chapter(target))
         return "a figure or table that this run does not have"
 
     def _admonition(self, token: Any) -> str:
@@ -126,6 +115,10 @@ def _output(output: NotebookNode, md: MarkdownIt) -> str:
     )
 
 
+def _fold(label: str, html: str) -> str:
+    return f"<details><summary>{label}</summary>{html}</details>"
+
+
 def _cell(cell: NotebookNode, md: MarkdownIt, anchors: dict[int, str], with_code: bool) -> str:
     if cell.cell_type == "markdown":
         return md.render(cell.source)
@@ -133,10 +126,10 @@ def _cell(cell: NotebookNode, md: MarkdownIt, anchors: dict[int, str], with_code
     if not with_code or "remove-input" in tags(cell):
         return shown
     code = f"<pre>{_python(cell.source)}</pre>"
-    if fold := next((label for tag, label in _FOLDS.items() if tag in tags(cell)), None):
-        return f"<details><summary>{fold}</summary>{code}{shown}</details>"
+    if "setup" in tags(cell):
+        return _fold("Set-up", code + shown)
     if "hide-input" in tags(cell):
-        return f"<details><summary>Code</summary>{code}</details>{shown}"
+        return _fold("Code", code) + shown
     return code + shown
 
 
@@ -149,7 +142,7 @@ def render(shown: NotebookNode, notebook: Notebook, chapter: int | None, title: 
     titles, anchors = {}, {}
     for output, numbered_as in numbered(shown, chapter):
         if name := about(output).get("name"):
-            titles[name] = titles[f"{notebook.name}-{name}"] = numbered_as
+            titles[name] = numbered_as
         if about(output)["kind"] in ("figure", "table caption"):  # Whichever comes first.
             anchors[id(output)] = f'<span id="{anchor(numbered_as)}"></span>'
     md = _Markdown(notebook, titles, "".join(cell.source for cell in shown.cells))
@@ -158,7 +151,7 @@ def render(shown: NotebookNode, notebook: Notebook, chapter: int | None, title: 
     body = "\n".join(_cell(cell, md, anchors, bool(chapter)) for cell in shown.cells)
     code = "\n\n".join(cell.source for cell in shown.cells if cell.cell_type == "code").strip()
     if code and not chapter:
-        body += f"<details><summary>This page's code</summary><pre>{_python(code)}</pre></details>"
+        body += _fold("This page's code", f"<pre>{_python(code)}</pre>")
 
     static = catalogue.ROOT / "book" / "_static"
     style = "".join((static / f).read_text(encoding="utf-8") for f in ("run.css", "hcl.css"))

@@ -11,12 +11,11 @@ from nbformat.v4 import new_code_cell
 from hcl.publish import markup
 from hcl.publish.folders import holds, write_whole
 from hcl.publish.notebooks import Notebook, all_names
-from hcl.publish.outputs import by_solution, outputs, tags
+from hcl.publish.outputs import SHOWING, by_solution, outputs, tags
 
 _ADMONITION = re.compile(r"^:::+\{admonition\} (.*)\n(?::\w+:.*\n)*((?s:.*?))\n:::+$", re.MULTILINE)
 _BOOK_LINK = re.compile(r"\[([^][]+)\]\((?=[^)])([\w./-]+\.(?:md|ipynb))?(?:#[^)\s]*)?\)")
 _FOLDED_CODE = {"setup", "check", "hide-input", "remove-input"}
-_SHOWS = re.compile(r"(table|figure|slider|frames)$")  # The ends of the functions that take a name.
 
 
 def for_jupyter(
@@ -93,29 +92,20 @@ def _admonition(match: re.Match[str]) -> str:
 
 def _pointer(name: str, cells: list[NotebookNode], at: int) -> str:
     """Words for a figure or table. A notebook that is run by hand has no numbers to cite."""
-    if "-" in name:
-        return pointer_to_chapter(name)
-    code = [cell.source if cell.cell_type == "code" else "" for cell in cells]
-    kind, where = _find(name, code)
-    return f"the {kind} {'below' if where > at else 'above'}"
+    for where, cell in enumerate(cells):
+        if cell.cell_type == "code" and name in cell.source and (kind := _kind(name, cell.source)):
+            return f"the {kind} {'below' if where > at else 'above'}"
+    raise ValueError(f"No figure or table of this chapter is given the name {name!r}.")
 
 
-def pointer_to_chapter(label: str) -> str:
-    """Words for a figure or table of another chapter, such as ``nglvq_learning-one_step``."""
-    chapter, _, name = label.partition("-")
-    other = Notebook(chapter)
-    return f"a {_find(name, other.code)[0]} in “{other.title}”"
-
-
-def _find(name: str, code: list[str]) -> tuple[str, int]:
-    """Whether a name is a figure's or a table's, and which of the ``code`` cells shows it."""
-    for where, cell in enumerate(code):
-        for call in ast.walk(ast.parse(cell)):
-            if isinstance(call, ast.Call) and (shown := _SHOWS.search(ast.unparse(call.func))):
-                arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-                if repr(name) in map(ast.unparse, arguments):
-                    return "table" if shown[0] == "table" else "figure", where
-    raise ValueError(f"No figure or table is given the name {name!r}.")
+def _kind(name: str, code: str) -> str | None:
+    """Whether the ``code`` gives this name to a "figure" or to a "table", if to either."""
+    for call in ast.walk(ast.parse(code)):
+        if isinstance(call, ast.Call) and (function := ast.unparse(call.func)).endswith(SHOWING):
+            arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+            if repr(name) in map(ast.unparse, arguments):
+                return "table" if function.endswith("table") else "figure"
+    return None
 
 
 def write(folder: Path, solutions: bool) -> Path:
@@ -123,12 +113,11 @@ def write(folder: Path, solutions: bool) -> Path:
     wanted, changed = {}, []
     for notebook in map(Notebook, all_names()):
         chapter, path = nbformat.read(notebook.path, 4), folder / notebook.path.name
-        forms = {
-            solved: nbformat.writes(for_jupyter(chapter, solved, True)) for solved in (False, True)
-        }
-        wanted[path.name] = forms[solutions]
-        if path.exists() and not any(holds(path, form) for form in forms.values()):
-            changed.append(path.name)
+        wanted[path.name] = nbformat.writes(for_jupyter(chapter, solutions, among_chapters=True))
+        if path.exists() and not holds(path, wanted[path.name]):
+            other_form = for_jupyter(chapter, not solutions, among_chapters=True)
+            if not holds(path, nbformat.writes(other_form)):
+                changed.append(path.name)
     if changed:
         raise ValueError(
             f"This would overwrite {', '.join(changed)} in {folder}, which may hold someone's "

@@ -1,14 +1,13 @@
 """The page of verdicts, its two result files, and the findings on the front page."""
 
 import io
-import re
 from typing import Any
 
 import pandas as pd
 
 from hcl.experiments import rule
 from hcl.publish.claim_text import caveats, central_table
-from hcl.publish.markup import PAPERS
+from hcl.publish.markup import PAPERS, link
 from hcl.study.page import listed, text
 
 Tables = dict[str, dict[str, str]]  # By notebook and name, the CSV text.
@@ -17,13 +16,6 @@ _COLUMNS = (
     "paper claim verdict where scope check we_got evidence notebook id kind not_run "
     "interpretation sensitivity part_of printed ours judgement"
 ).split()
-
-
-def link(label: str, notebook: str, heading: str = "") -> str:
-    """A link to a chapter, or to one of its sections."""
-    anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
-    page = f"/notebooks/{notebook}.ipynb"
-    return f"[{label}]({page}#{anchor})" if anchor else f"[{label}]({page})"
 
 
 def _gather(tables: Tables, name: str) -> pd.DataFrame:
@@ -64,17 +56,16 @@ def _section(claims: pd.DataFrame) -> str:
     if central := central_table(claims):
         caption = f"{claims['paper'].iloc[0]}: the central claims."
         parts.append(f"```{{table}} {caption}\n:class: hcl-claims\n\n{central}```")
-    # Firm verdicts come first, so what is cut off here only says where evidence is lacking.
-    firm = claims["sensitivity"].str.replace(f"(?i){rule.INCONCLUSIVE}.*", "", regex=True)
-    sensitive = claims.assign(sensitivity=firm)[(claims["judgement"] != "") & (firm != "")]
-    if len(sensitive):
-        parts.append("Another interpretation would change these verdicts:")
-        lines = (f"- *{text(c.claim)}.* {text(c.sensitivity)}" for c in sensitive.itertuples())
-        parts.append("\n".join(lines))
-    entries = map(_entry, claims.itertuples())
-    return "\n\n".join(
-        [*parts, f":::{{dropdown}} All its claims: {_counts(claims)}", *entries, ":::"]
-    )
+    sensitive = []
+    for claim in claims.itertuples():
+        # The sentences follow the order of the verdicts, so those before this one are firm.
+        firm, _, _ = claim.sensitivity.partition(f"{rule.INCONCLUSIVE.capitalize()} under:")
+        if claim.judgement and firm:
+            sensitive.append(f"- *{text(claim.claim)}.* {text(firm)}")
+    if sensitive:
+        parts += ["Another interpretation would change these verdicts:", "\n".join(sensitive)]
+    parts.append(f":::{{dropdown}} All its claims: {_counts(claims)}")
+    return "\n\n".join([*parts, *map(_entry, claims.itertuples()), ":::"])
 
 
 def sections(tables: Tables) -> dict[str, str]:

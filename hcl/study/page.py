@@ -26,8 +26,6 @@ from hcl.study.tables import flat, to_csv
 SHOWN_DPI, SAVED_DPI = 110, 220
 # Jupyter and the site would otherwise read a reader's "$x$" as maths.
 NO_MATHS = "tex2jax_ignore mathjax_ignore"
-# If HCL_SVG is set, as by ``hcl run``, each picture's figure waits here until one is shown.
-_FIGURES: dict[str, Figure] = {}
 
 
 def text(value: Any) -> str:
@@ -70,7 +68,7 @@ def keep_file(name: str, text: str) -> None:
     display({RESULT: {"name": name, "text": text}, "text/plain": ""}, raw=True)
 
 
-def show_caption(caption: str, of: str) -> None:
+def _show_caption(caption: str, of: str) -> None:
     """The plain-text caption ``of`` the "table" that follows, or of the "figure" before."""
     html = f'<p class="hcl-caption {NO_MATHS}">{escape(caption)}</p>'
     about = {"kind": f"{of} caption"}
@@ -109,7 +107,7 @@ def _show_table(shown: pd.DataFrame, caption: str, name: str | None, digits: int
     body = body.replace("± ", "±\u00a0")
     html = f'<div class="hcl-table {NO_MATHS}">{body}</div>'
     about = {"kind": "table", "caption": caption, "name": name, "csv": to_csv(_as_numbers(cells))}
-    show_caption(caption, "table")
+    _show_caption(caption, "table")
     bundle = {"text/html": html, "text/plain": cells.to_string(index=False)}
     display(bundle, metadata={ABOUT: about}, raw=True)
 
@@ -145,10 +143,7 @@ def picture(fig: Figure) -> tuple[str, int]:
     buffer = io.BytesIO()
     fig.savefig(buffer, format="png", dpi=SAVED_DPI, metadata={"Software": None})
     plt.close(fig)
-    png = b64encode(buffer.getvalue()).decode()
-    if os.environ.get("HCL_SVG"):
-        _FIGURES[png] = fig
-    return png, round(SHOWN_DPI * fig.get_figwidth())
+    return b64encode(buffer.getvalue()).decode(), round(SHOWN_DPI * fig.get_figwidth())
 
 
 def svg(fig: Figure) -> str:
@@ -159,27 +154,21 @@ def svg(fig: Figure) -> str:
     return buffer.getvalue()
 
 
-def figure(fig: Figure, caption: str, name: str | None = None) -> None:
+def figure(fig: Figure, caption: str, name: str | None = None, html: str = "") -> None:
     """Show and close a figure. The plain-text caption is also its alternative text.
 
-    A ``name`` lets prose cite it.
+    A ``name`` lets prose cite it. On a screen, any ``html`` takes the figure's place.
     """
     png, width = picture(fig)
-    show_picture(png, width, caption, name)
-
-
-def show_picture(png: str, width: int, caption: str, name: str | None, html: str = "") -> None:
-    """Show a `picture` with its caption. On a screen, any ``html`` takes the picture's place."""
     bundle = {"image/png": png, "text/plain": caption}
     if html:
         bundle["text/html"] = html
     about = {"kind": "figure", "caption": caption, "name": name}
-    if png in _FIGURES:
-        about["svg"] = svg(_FIGURES[png])
-        _FIGURES.clear()
+    if os.environ.get("HCL_SVG"):  # Set by ``hcl run``, which saves each figure as a file.
+        about["svg"] = svg(fig)
     metadata = {"image/png": {"alt": caption, "width": width}, ABOUT: about}
     display(bundle, metadata=metadata, raw=True)
-    show_caption(caption, "figure")
+    _show_caption(caption, "figure")
 
 
 def percent_table(scores: pd.DataFrame, caption: str, name: str) -> None:

@@ -122,18 +122,15 @@ def scatter(
     for code in np.unique(classes):
         own = classes == code
         marker = MARKERS[code % len(MARKERS)]
-        ax.scatter(
-            xy[own, 0], xy[own, 1], c=colours[own].tolist(), marker=marker, s=size, linewidths=0
-        )
+        x, y = xy[own, 0], xy[own, 1]
+        ax.scatter(x, y, c=colours[own].tolist(), marker=marker, s=size, linewidths=0)
     ax.set(xlabel=f"{axis} 1", ylabel=f"{axis} 2")
 
 
-def flat_tree(
-    ax: Axes, place: Array, steps: Array, groups: Array, cut: float | None = None
-) -> None:
+def flat_tree(ax: Axes, place: Array, steps: Array, groups: Array, cut: float) -> None:
     """A reachability plot: at each sample's ``place``, the spanning tree's edge that reaches it.
 
-    The ``cut`` is a horizontal line, and each run of edges below it is a cluster. The axis is then
+    The ``cut`` is a horizontal line, and each run of edges below it is a cluster. The axis is
     nearly logarithmic, so that one long edge does not hide the edges near the line.
     """
     reached = place > 0  # No edge leads to the first sample.
@@ -143,12 +140,11 @@ def flat_tree(
     edges = steps[np.isfinite(steps)]
     longest = edges.max(initial=0)
     ax.set_ylim(0, 1.1 * longest or 1)
-    if cut is not None:
-        typical = float(np.median(edges)) if edges.size else 0
-        ax.set_yscale("asinh", linear_width=typical or 1)
-        ticks = sorted({0, *(float(f"{length:.1g}") for length in (typical, longest / 2))})
-        ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
-        ax.axhline(cut, color="black", linestyle="--", linewidth=1.2)
+    typical = float(np.median(edges)) if edges.size else 0
+    ax.set_yscale("asinh", linear_width=typical or 1)
+    ticks = sorted({0, *(float(f"{length:.1g}") for length in (typical, longest / 2))})
+    ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    ax.axhline(cut, color="black", linestyle="--", linewidth=1.2)
 
 
 def dots(ax: Axes, mean: pd.Series, spread: pd.Series, label: str) -> None:
@@ -171,13 +167,11 @@ def score_dots(scores: pd.DataFrame, height: float = 2.0) -> Figure:
 
 def curves_by_k(runs: pd.DataFrame) -> Figure:
     """Mean accuracy against K, with a panel per dataset and a line per method."""
-    fig, axes = panels(
-        runs["dataset"].nunique(), height=2.6 if runs["dataset"].nunique() < 4 else 1.9
-    )
-    for ax, (name, own) in zip(axes, runs.groupby("dataset", sort=False)):
-        sns.lineplot(
-            own, x="K", y="accuracy", errorbar=None, lw=1.2, ax=ax, **by_method(own["method"])
-        )
+    datasets = runs.groupby("dataset", sort=False)
+    fig, axes = panels(len(datasets), height=2.6 if len(datasets) < 4 else 1.9)
+    for ax, (name, own) in zip(axes, datasets):
+        styles = by_method(own["method"])
+        sns.lineplot(own, x="K", y="accuracy", errorbar=None, lw=1.2, ax=ax, **styles)
         ax.set(title=name, xlabel="K", ylabel="accuracy")
         ax.xaxis.get_major_locator().set_params(integer=True)
     legend_above(fig, axes[0], 3)

@@ -31,13 +31,16 @@ def frames(
 
     Print shows the frame ``start``. A ``name`` lets prose cite the figure.
     """
-    pictures = [page.picture(draw(i)) for i in range(len(titles))]
+    figures, pictures = [], []
+    for i in range(len(titles)):
+        figures.append(draw(i))
+        pictures.append(page.picture(figures[i]))
     images = "".join(
         f'<img src="data:image/png;base64,{png}" alt="{escape(title)}" width="{width}"'
         f"{'' if i == start else ' hidden'}>"
         for i, (title, (png, width)) in enumerate(zip(titles, pictures))
     )
-    first, (still, width) = escape(titles[start]), pictures[start]
+    first, (_, width) = escape(titles[start]), pictures[start]
     html = (
         f'<div class="hcl-slider {page.NO_MATHS}" style="max-width:{width}px">'
         f'<label style="display:block">Drag to change the figure<input type="range" min="0" '
@@ -45,7 +48,7 @@ def frames(
         f'style="display:block;width:100%;margin:0" oninput="{_SHOW_FRAME}"></label>'
         f'<output style="display:block">{first}</output>{images}</div>'
     )
-    page.show_picture(still, width, caption, name, html)
+    page.figure(figures[start], caption, name, html)
 
 
 def slider(

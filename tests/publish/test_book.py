@@ -68,11 +68,7 @@ def test_a_warning_fails_the_build(chapter, tmp_path, monkeypatch):
 
 def test_the_site_and_a_run_number_and_link_alike(chapter, tmp_path, monkeypatch):
     monkeypatch.setenv("HCL_REPOSITORY", "https://github.com/owner/name")
-    chapter(
-        "a",
-        "md: See {numref}`nglvq_one-moving`, and Eq. 11 of no paper.\n- **NGLVQ.** Eq. 11",
-        quick=True,
-    )
+    chapter("a", "md: Eq. 11 of no paper.\n- **NGLVQ.** Eq. 11\n\n## On Eq. A1", quick=True)
     exercise = [
         ("stub", "x = ..."),
         ("solution", "x = 42; print('print' + 'ed')"),
@@ -99,7 +95,7 @@ def test_the_site_and_a_run_number_and_link_alike(chapter, tmp_path, monkeypatch
     assert re.search("(?s)x = 42.*printed.*Because", fold.text) and "x = ..." not in fold.text
 
     other = read(html / "notebooks/a.html")
-    assert [link.text for link in other.select("article p a")] == ["Figure 2.2", "Eq. 11"]
+    assert [link.parent.text for link in other.select("article a.internal")] == ["NGLVQ. Eq. 11"]
     assert other.select("a[href$='/github/owner/name/blob/main/notebooks/a.ipynb']")
     assert other.select("a[href*='mybinder.org/v2/gh/owner/name/main']")
     data = read(html / "notebooks/nglvq_one.html").select("caption a.download")
@@ -229,10 +225,9 @@ def test_a_figure_can_be_shown_again(chapter):
         about = {"kind": "figure", "name": name, "caption": f"Caption {name}"}
         metadata = {ABOUT: about, "image/png": {"width": 9}}
         one.cells[-1].outputs.append(nbformat.v4.new_output("display_data", metadata=metadata))
-    myst = chapters.figure_again({"one": one}, "one", "answer")
+    myst = chapters.figure_again(one, "one", "answer")
     assert "../notebooks/shown/figure-1-2.png" in myst and "\nCaption answer\n" in myst
-    assert chapters.figure_again({"one": one}, "one", "other") == ""
-    assert chapters.figure_again({}, "one", "answer") == ""
+    assert chapters.figure_again(one, "one", "other") == ""
 
 
 def test_someone_elses_folder_is_not_replaced(tmp_path):

@@ -1,15 +1,17 @@
 import re
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import nbformat
 import pytest
 
-from hcl.publish import Failure, cli, kernel, students
+from hcl.publish import Failure, cli, students
 from hcl.publish.book import read_overrides
 from hcl.publish.notebooks import Notebook, all_names
-from hcl.publish.outputs import about, outputs
+from hcl.publish.outputs import tags
+from hcl.study import ABOUT, exercises, page, slider
 
-PROSE = r"""md: {numref}`steps` has {term}`granules <granule>`, as {numref}`two-sums` does.
+PROSE = r"""md: {numref}`steps` has {term}`granules <granule>`, as {numref}`sums` does.
 See {eq}`dcknn-2` {cite:p}`diday1971`, [two](two.ipynb#top) and [notation](../book/notation.md).
 
 :::{admonition} Exercise 1
@@ -20,7 +22,7 @@ $$
 x
 $$ (nglvq-11)
 :::"""
-PLAIN = r"""The figure below has granules, as a table in “Two” does.
+PLAIN = r"""The figure below has granules, as the table below does.
 See Eq. 2 (Diday, 1971), [two](two.ipynb) and notation.
 
 ### Exercise 1
@@ -39,10 +41,10 @@ def sources(path):
 
 
 def test_plain_markdown_and_stubs_or_solutions(chapter, tmp_path):
-    figure = "page.figure(fig, 'A caption.', name='steps')"
+    figure = "page.figure(fig, 'A caption.', name='steps'); page.table(steps, 'A caption.', 'sums')"
     exercise = ("stub", "x = ..."), ("solution", "x = 1"), ("solution", "md: Why."), ("check", "x")
     chapter("one", PROSE, figure, *exercise, "md: Next.", ("solution", "y = 2"))
-    chapter("two", "page.table(frame, 'A caption.', 'sums')")
+    chapter("two")
     out = students.write(tmp_path / "out", solutions=False)
     assert sources(out / "one.ipynb")[3:] == [
         PLAIN,
@@ -60,6 +62,15 @@ def test_plain_markdown_and_stubs_or_solutions(chapter, tmp_path):
         "Next.",
         "y = 2",
     ]
+
+
+def test_a_name_points_to_the_cell_that_shows_it(chapter):
+    cells = "page.table(x, 'A caption.', 'sums')", "md: See {numref}`sums`.", "page.keep(x, 'kept')"
+    one = nbformat.read(chapter("one", *cells).path, 4)
+    assert students.for_jupyter(one, solutions=False).cells[-2].source == "See the table above."
+    one.cells[-2].source = "See {numref}`kept`."
+    with pytest.raises(ValueError, match="the name 'kept'"):
+        students.for_jupyter(one, solutions=False)
 
 
 def test_a_computed_link_works_or_is_text_and_a_self_check_is_folded(chapter):
@@ -109,9 +120,21 @@ def test_the_books_chapters_hold_no_myst(flag, tmp_path):
 
 
 @pytest.mark.parametrize("name", [n for n in all_names() if "self_check()" in Notebook(n).source])
-def test_a_students_copy_runs_and_no_stub_passes(name, tmp_path):
-    notebook = Notebook(name)
-    notebook.path = students.write(tmp_path, solutions=False) / notebook.path.name
+def test_a_students_copy_runs_and_no_stub_passes(name, tmp_path, monkeypatch):
+    """Its cells run in this process, and render no figure. test_notebooks does that in a kernel."""
+    checks = []
+    monkeypatch.setattr(exercises, "display", lambda _, metadata: checks.append(metadata[ABOUT]))
+    monkeypatch.setattr(page, "figure", lambda fig, *_, **__: plt.close(fig))
+    monkeypatch.setattr(slider, "frames", lambda draw, *_, **__: plt.close(draw(0)))
+    monkeypatch.setenv("HCL_JOBS", "1")
+    monkeypatch.chdir(tmp_path)
     small = read_overrides(Path(__file__).parents[1] / "small.yml")[name]
-    shown = map(about, outputs(kernel._papermill(notebook, small, {}, tmp_path)))
-    assert {output["passed"] for output in shown if "passed" in output} == {False}
+    cells = students.for_jupyter(nbformat.read(Notebook(name).path, 4), solutions=False).cells
+    variables = {"__name__": "__main__"}
+    with plt.rc_context({"backend": "agg"}):
+        for cell in cells:
+            if cell.cell_type == "code":
+                exec(cell.source, variables)
+            if "parameters" in tags(cell):
+                variables |= small
+    assert [check["passed"] for check in checks] == [False for c in cells if "check" in tags(c)]
