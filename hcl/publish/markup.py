@@ -77,7 +77,7 @@ def _citation(role: str, keys: str) -> str:
     works = []
     for key in keys.split(","):
         entry = bibliography().entries[key.strip()]
-        names = [person.rich_last_names[-1].render_as("text") for person in entry.persons["author"]]
+        names = [str(person.rich_last_names[-1]) for person in entry.persons["author"]]
         who = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
         year, doi = entry.fields["year"], entry.fields.get("doi")
         work = f"{who} ({year})" if role == "cite:t" else f"{who}, {year}"

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from hcl.experiments import rule
-from hcl.experiments.intervals import exact
+from hcl.experiments.intervals import Estimate, exact
 from hcl.publish import claim_text, verdicts
 from hcl.publish.markup import PAPERS
 from hcl.study import page
@@ -14,14 +14,14 @@ from hcl.study.tables import to_csv
 def section(monkeypatch):
     """The page's section for a claim that fails on a and b as printed, and holds otherwise."""
 
-    def build(datasets):
+    def build(datasets, **others):
         kept = {}
         monkeypatch.setattr(page, "say", str)
         monkeypatch.setattr(page, "keep", lambda own, name: kept.update({name: to_csv(own)}))
         checks = {
             name: dict.fromkeys("ab", (exact(lead), 0.01))
             for name, lead in [("printed", -0.5), ("generous", 0.5)]
-        }
+        } | others
         wins = rule.Claim("wins", "§1", "It wins", "Its lead.", "Scores", scope="most")
         again = rule.Claim("again", "§2", "It wins again", "Its lead.", "Scores", part_of="wins")
         paper = rule.Paper(PAPERS["nglvq"], list(datasets), "printed")
@@ -38,6 +38,13 @@ def test_the_table_has_the_central_claims_and_the_fold_counts_a_result_once(sect
     assert "generous" in shown and "again" not in shown
     assert folded.startswith(" All its claims: 1 not reproduced\n")
     assert "(wins)=" in folded and "(again)=" in folded
+
+
+def test_only_a_firm_other_verdict_stands_outside_the_fold(section):
+    unclear = dict.fromkeys("ab", (Estimate(0, -1, 1), 0.01))
+    shown, _, folded = section("ab", noisy=unclear).partition(":::{dropdown}")
+    assert shown.endswith("- *It wins.* Reproduced under\\: generous\\.\n\n")
+    assert r"Inconclusive under\: noisy" in folded
 
 
 @pytest.mark.parametrize(
