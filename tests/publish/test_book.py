@@ -14,7 +14,8 @@ import yaml
 from bs4 import BeautifulSoup
 
 import hcl
-from hcl.publish import Failure, api, book, chapters, markup, reference
+from hcl.publish import Failure, api, book, chapters, markup, reference, selection
+from hcl.publish.contents import chapter_number
 from hcl.publish.notebooks import Notebook, all_names
 from hcl.publish.run import run
 from hcl.publish.source import SourcePages
@@ -182,6 +183,8 @@ def test_each_public_name_has_a_page_and_each_paper_a_link():
     pages = api.pages(sources)
     assert set(pages) == {f"api/{name}.md" for name in hcl.__all__}
     assert ".. autofunction:: hcl.preprocessor" in pages["api/preprocessor.md"]
+    _, line = inspect.getsourcelines(hcl.preprocessor)
+    assert f'.html#line-{line}"' in pages["api/preprocessor.md"]
     assert 'href="../source/hcl/dcknn/paper.html' in pages["api/DCKNNClassifier.md"]
     assert {f"source/hcl/{paper}/paper.md" for paper in markup.PAPERS} <= set(sources.pages())
 
@@ -228,6 +231,18 @@ def test_a_figure_can_be_shown_again(chapter):
     myst = chapters.figure_again(one, "one", "answer")
     assert "../notebooks/shown/figure-1-2.png" in myst and "\nCaption answer\n" in myst
     assert chapters.figure_again(one, "one", "other") == ""
+
+
+def test_a_chapter_that_the_contents_lack_comes_last(chapter):
+    chapter("a")
+    chapter("b")
+    assert [chapter_number(name) for name in ("a", "b", "unlisted")] == [1, 2, 3]
+
+
+def test_a_report_leaves_out_a_section_that_shows_none_of_its_tables(chapter):
+    cells = "md: ## Idle", "if False: page.table(x, '')", "md: ## Prose", "x = 1"
+    shown = selection.report(nbformat.read(chapter("one", *cells).path, 4), "Title")
+    assert [cell.source for cell in shown.cells if "##" in cell.source] == ["## Prose"]
 
 
 def test_someone_elses_folder_is_not_replaced(tmp_path):

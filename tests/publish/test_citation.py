@@ -40,6 +40,14 @@ def test_without_an_address_nothing_is_invented(chapter):
     assert "http" not in str(site.config())
 
 
+@pytest.mark.parametrize("host, can_launch", [("github.com", True), ("example.org", False)])
+def test_any_repository_is_linked_and_only_githubs_launches(host, can_launch, monkeypatch):
+    monkeypatch.setenv("HCL_REPOSITORY", f"https://{host}/owner/name")
+    options = site.config()["sphinx"]["config"]["html_theme_options"]
+    assert f"https://{host}/owner/name" in str(options)
+    assert ("launch_buttons" in options) == can_launch
+
+
 def test_a_malformed_address_is_refused(monkeypatch):
     monkeypatch.setenv("HCL_REPOSITORY", "owner/name")
     with pytest.raises(ValueError, match="https://HOST/OWNER/NAME"):
