@@ -25,7 +25,7 @@ def main() -> None:
     with record.ignored():
         _, new = untouched.run({name: data[name] for name in RECOMPUTED}, *protocol)
     old = new[["dataset", "method"]].merge(recorded)
-    agrees, differences = agreement.compare(old, new, agreement.OTHER_MACHINE)
+    agrees, differences = agreement.assess(old, new, agreement.OTHER_MACHINE)
     print(f"{len(new)} runs {'agree' if agrees else 'DISAGREE'} with the record. {differences}")
     sys.exit(0 if agrees else 1)
 

@@ -1,13 +1,10 @@
 """The book's one test on tables that had no part in choosing any default."""
 
-import os
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -102,21 +99,13 @@ def listed() -> pd.DataFrame:
     return pd.read_csv(LIST, index_col="item", keep_default_na=False)
 
 
-@contextmanager
-def _always_with_record() -> Iterator[None]:
-    """Stand-ins need a record, so read the book's even in a fresh run, which has none."""
-    with patch.dict(os.environ, HCL_RECORD=str(record.location() or record.FOLDER)):
-        yield
-
-
 def read(name: str) -> Dataset | record.StandIn:
     """An untouched table, its stand-in if the extra is not installed, or a bundled dataset."""
     if catalogue.known_name(name):
         return datasets.read(name)
     if name not in listed().index:
         raise ValueError(f"Unknown table {name!r}. {suggest(name, list(listed().index))}")
-    with _always_with_record():
-        data = _from_r(name) if all(map(find_spec, EXTRA)) else record.stand_in(name)
+    data = _from_r(name) if all(map(find_spec, EXTRA)) else record.stand_in(name)
     if data is None:
         raise ValueError(NEEDS_EXTRA)
     record.remember(name, data)
@@ -191,10 +180,9 @@ def run(
         for label, method in methods(seed).items()
         if all(stand_ins) or label not in absent
     ]
-    with _always_with_record() if any(stand_ins) else nullcontext():
-        try:
-            return grid_table(shape, shapes, "shapes"), grid_table(score, scores, "untouched data")
-        except record.NotRecorded:
-            if any(stand_ins):
-                raise ValueError(NEEDS_EXTRA) from None
-            raise
+    try:
+        return grid_table(shape, shapes, "shapes"), grid_table(score, scores, "untouched data")
+    except record.NotRecorded:
+        if any(stand_ins):
+            raise ValueError(NEEDS_EXTRA) from None
+        raise

@@ -37,7 +37,7 @@ def _changes(old: pd.Series, new: pd.Series, runs: pd.Series) -> tuple[pd.Series
     return (change.abs() / scales).groupby(runs).mean(), abs(change.mean()) / scale
 
 
-def compare(old: pd.DataFrame, new: pd.DataFrame, tolerance: Tolerance) -> tuple[bool, str]:
+def assess(old: pd.DataFrame, new: pd.DataFrame, tolerance: Tolerance) -> tuple[bool, str]:
     """Whether two tables agree, and what differs, if anything. Without runs, each row is one."""
     if list(old) != list(new):
         return False, f"the columns {sorted(set(old) ^ set(new))} differ, or their order does"

@@ -4,7 +4,6 @@ import json
 import shutil
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -35,30 +34,25 @@ def read_overrides(path: Path | None) -> dict[str, dict[str, Any]]:
 
 def _executed(overrides: dict[str, dict[str, Any]], fresh: bool) -> dict[str, NotebookNode]:
     """Every notebook: the quick ones side by side, then those with runs to compute on all cores."""
-    notebooks, executed = list(map(Notebook, all_names())), {}
-    environment = schedule.ONE_CORE | schedule.STAND_INS | {"HCL_RECORD_MODE": record.ONLY}
-    if fresh:
-        environment = schedule.ONE_CORE | schedule.NO_RECORD
-
-    def if_quick(notebook: Notebook) -> NotebookNode | None:
-        values = overrides.get(notebook.name, {})
-        if notebook.changed(values) or (fresh and provenance.machine(notebook.name)):
-            return None
-        try:
-            return kernel.execute(notebook, values, environment)
-        except kernel.NotRecorded as error:
-            if record.mode() == record.ONLY:
-                raise Failure(f"{error} Renew it with 'hcl record'.") from None
-            return None
+    notebooks = list(map(Notebook, all_names()))
+    executed: dict[str, NotebookNode] = {}
+    environment = schedule.ONE_CORE | (schedule.ALL_COMPUTED if fresh else schedule.ONLY_RECORDED)
 
     def keep(name: str, done: NotebookNode) -> None:
         executed[name], seconds = done, done.metadata.papermill["duration"]
         print(f"[{len(executed):2}/{len(notebooks)}] {name}: {seconds:.0f} s", flush=True)
 
-    with closing(schedule.side_by_side(if_quick, notebooks)) as results:
-        for notebook, done in results:
-            if done:
-                keep(notebook.name, done)
+    def run_if_quick(notebook: Notebook) -> None:
+        values = overrides.get(notebook.name, {})
+        if notebook.changed(values) or (fresh and provenance.machine(notebook.name)):
+            return
+        try:
+            keep(notebook.name, kernel.execute(notebook, values, environment))
+        except kernel.MissingRun as error:
+            if record.mode() == record.ONLY:
+                raise Failure(f"{error} Renew it with 'hcl record'.") from None
+
+    schedule.side_by_side(run_if_quick, notebooks)
     for notebook in notebooks:
         if notebook.name not in executed:
             print(f"Computing {notebook.name}", flush=True)

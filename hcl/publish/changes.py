@@ -13,9 +13,12 @@ from hcl.study.page import listed, text
 from hcl.study.tables import to_csv
 
 FILE, MAIN = "changes.csv", "main_result"
-_NO_RESULT = "dataset,quantity,value,spread\n"
+_EMPTY = {  # For a chapter that lacks one of these tables.
+    MAIN: "dataset,quantity,value,spread",
+    "claims": "id,claim,interpretation,verdict,not_run",
+    "checks": "id,reading,case,estimate,outcome",
+}
 _NUMBERS = ["value", "spread", "estimate"]
-_COMPARED = ["value", "outcome", "verdict"]
 _COLUMNS = (
     "id claim dataset case book_value your_value change book_outcome your_outcome book_verdict "
     "your_verdict not_run"
@@ -68,9 +71,9 @@ class Rerun:
 
     def __init__(self, notebook: Notebook, values: dict[str, Any], tables: dict[str, str]) -> None:
         self.notebook, self.values, self.own = notebook, values, tables
-        self.book = provenance.book_values(notebook.name)
-        self.own_result = read(tables.get(MAIN, _NO_RESULT))
-        self.book_result = read(self.book.get(MAIN, _NO_RESULT))
+        self.book = _EMPTY | provenance.book_values(notebook.name)
+        self.own_result = read(tables.get(MAIN, _EMPTY[MAIN]))
+        self.book_result = read(self.book[MAIN])
         own, book = (list(t["dataset"].unique()) for t in (self.own_result, self.book_result))
         self.datasets = own + book
         self.new = [name for name in own if book and name not in book]
@@ -81,36 +84,32 @@ class Rerun:
         keys, tables = ["dataset", "quantity"], {}
         both = self.own_result.merge(self.book_result, "left", keys, suffixes=("", "_book"))
         for quantity, rows in both.groupby("quantity", sort=False):
-            rows = rows[["dataset", "value", "spread", "value_book", "spread_book"]]
-            shared = rows[["value", "value_book"]].dropna()
-            lines, digits = rows.to_numpy().tolist(), decimals(rows["value"])
+            shared, digits = rows[["value", "value_book"]].dropna(), decimals(rows["value"])
             if len(shared) > 1:
-                own, book = shared.mean()
-                lines.append([f"mean of the {len(shared)} in both", own, np.nan, book, np.nan])
+                mean = {"dataset": f"mean of the {len(shared)} in both", **shared.mean()}
+                rows = pd.concat([rows, pd.DataFrame([mean])])
             table = pd.DataFrame(
                 {
-                    "Dataset": dataset,
-                    "The book": shown(book, book_spread, digits),
-                    "This run": shown(own, spread, digits),
-                    "Change": shown(own - book, np.nan, digits, "+"),
+                    "Dataset": row.dataset,
+                    "The book": shown(row.value_book, row.spread_book, digits),
+                    "This run": shown(row.value, row.spread, digits),
+                    "Change": shown(row.value - row.value_book, np.nan, digits, "+"),
                 }
-                for dataset, own, spread, book, book_spread in lines
+                for row in rows.itertuples()
             )
             tables[str(quantity)] = table if len(shared) else table[["Dataset", "This run"]]
         return tables
 
     def _dataset_in(self, case: str) -> str:
-        named = [
-            n for n in self.datasets if re.search(rf"(?<![\w-]){re.escape(n)}(?![\w.-])", case)
-        ]
-        return max(named, key=len, default="")
+        """The longest dataset's name that stands as a whole word in a check's ``case``."""
+        for name in sorted(self.datasets, key=len, reverse=True):
+            if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w.-])", case):
+                return name
+        return ""
 
     def checks(self) -> pd.DataFrame:
         """Each claim's checks under the primary interpretation, beside the book's."""
-        own = _primary_checks(self.own)
-        book = _primary_checks(self.book) if {"claims", "checks"} <= set(self.book) else own[:0]
-        table = own.rename(columns=lambda name: f"your_{name}" if name in _COMPARED else name)
-        book = book.rename(columns=lambda name: f"book_{name}" if name in _COMPARED else name)
+        table, book = _primary_checks(self.own, "your"), _primary_checks(self.book, "book")
         table = table.merge(book[["id", "book_verdict"]].drop_duplicates(), "left", "id")
         values = book[["id", "case", "book_value", "book_outcome"]]
         table = table.merge(values, "left", ["id", "case"])
@@ -126,11 +125,8 @@ class Rerun:
 
     def opening(self) -> str:
         """The Markdown that the page opens with."""
-        parts = ["## What changed"]
-        parts.append(
-            parameters(self.notebook, self.values) or "This run has the book's parameters."
-        )
-        parts.append(as_markdown(self.main_result()))
+        changed = parameters(self.notebook, self.values) or "This run has the book's parameters."
+        parts = ["## What changed", changed, as_markdown(self.main_result())]
         if self.new or self.left_out:
             parts.append("Only datasets that both runs have are compared.")
         if self.new:
@@ -160,10 +156,10 @@ def _typed(value: Any) -> str:
     return text(", ".join(map(str, value)) if isinstance(value, list) else value) or "–"
 
 
-def _primary_checks(tables: dict[str, str]) -> pd.DataFrame:
+def _primary_checks(tables: dict[str, str], whose: str) -> pd.DataFrame:
     """A row for each check that counts towards a verdict, and for each claim that has none."""
     claims = read(tables["claims"])[["id", "claim", "interpretation", "verdict", "not_run"]]
-    checks = read(tables["checks"]).rename(
-        columns={"reading": "interpretation", "estimate": "value"}
-    )
-    return claims.merge(checks, "left", ["id", "interpretation"]).fillna({"case": ""})
+    checks = read(tables["checks"]).rename(columns={"reading": "interpretation"})
+    table = claims.merge(checks, "left", ["id", "interpretation"]).fillna({"case": ""})
+    compared = {"estimate": "value", "outcome": "outcome", "verdict": "verdict"}
+    return table.rename(columns={old: f"{whose}_{new}" for old, new in compared.items()})

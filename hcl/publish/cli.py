@@ -11,11 +11,6 @@ from hcl import __version__
 from hcl.publish import Failure
 from hcl.publish.notebooks import Notebook, all_names
 
-ONE_TASK_PER_WORKER = (
-    "hcl: each worker runs one task at a time. To use all of a machine's cores, start a worker "
-    "for each: dask worker ADDRESS --nworkers N --nthreads 1"
-)
-
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("hcl", description="Rerun the book's notebooks.")
@@ -51,12 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     pdf = commands.add_parser("pdf", help="print a built book as DIR/hcl.pdf")
     for command in book, pdf:
         command.add_argument(
-            "-o",
-            "--output",
-            type=Path,
-            default=Path("_build"),
-            metavar="DIR",
-            help="default: _build",
+            "-o", "--output", type=Path, default="_build", metavar="DIR", help="default: _build"
         )
     for command in run, book:
         command.add_argument("--fresh", action="store_true", help="ignore the record of long runs")
@@ -92,9 +82,7 @@ def _use_cores(args: argparse.Namespace) -> None:
         _require("dask", "distributed")
         from distributed import Client
 
-        with Client(args.scheduler, timeout=5) as client:  # Fail now, and not midway.
-            if max(client.nthreads().values(), default=1) > 1:
-                print(ONE_TASK_PER_WORKER, file=sys.stderr)
+        Client(args.scheduler, timeout=5).close()  # Fail now, and not midway.
         os.environ["HCL_SCHEDULER"] = args.scheduler
 
 
@@ -104,12 +92,10 @@ def _run(args: argparse.Namespace) -> None:
         from hcl.publish.sweep import sweep
 
         name, typed = args.vary
-        _use_cores(args)
         folder = args.output or Path("out", f"{notebook.name}_by_{name}")
         sweep(notebook, given, name, typed, folder, args.fresh)
     else:
-        values = notebook.check(given)
-        _use_cores(args)
+        values = notebook.check(given)  # Before the slow imports.
         from hcl.publish.run import run
 
         run(notebook, values, args.output or Path("out", notebook.name), args.fresh)
@@ -117,6 +103,8 @@ def _run(args: argparse.Namespace) -> None:
 
 def _produce(args: argparse.Namespace) -> None:
     _require("book", "papermill", "jupyter_book", "ipykernel", "matplotlib")
+    if "jobs" in args:
+        _use_cores(args)
     if args.command == "run":
         _run(args)
     elif args.command == "notebooks":
@@ -131,13 +119,11 @@ def _produce(args: argparse.Namespace) -> None:
     elif args.command == "book":
         from hcl.publish.book import build, read_overrides
 
-        _use_cores(args)
         print(f"Wrote {build(args.output, read_overrides(args.params), args.fresh)}")
     else:
         from hcl.publish import recording
 
         notebooks = list(map(Notebook, dict.fromkeys(args.notebooks)))
-        _use_cores(args)
         if args.check:
             recording.check(notebooks)
         else:

@@ -1,20 +1,12 @@
 """Changing several files in a reader's folder: all of them, or none."""
 
 import hashlib
-import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 from hcl.publish import Failure
-
-
-def digest(paths: Iterable[Path], extra: Any = None) -> str:
-    """A checksum of the files' contents, and of anything ``extra``."""
-    sums = [checksum(path.read_bytes()) for path in paths if path.is_file()]
-    return hashlib.sha256(json.dumps([sums, extra], sort_keys=True).encode()).hexdigest()
 
 
 def checksum(content: str | bytes) -> str:
@@ -22,12 +14,12 @@ def checksum(content: str | bytes) -> str:
     return hashlib.sha256(_as_bytes(content)).hexdigest()
 
 
-def replaceable(
-    folder: Path, written: Mapping[str, str], wanted: Iterable[str], inputs: list[Path]
-) -> set[str]:
-    """The files that still have the checksums that they were ``written`` with, and are no input.
+def stale_files(
+    folder: Path, written: Mapping[str, str], wanted: list[str], inputs: list[Path]
+) -> list[str]:
+    """Our files that are no longer ``wanted``. Refuses if anyone else's has a name that is.
 
-    Refuses if any other file in the folder has a name that is ``wanted``.
+    A file is ours if it still has the checksum that it was ``written`` with, and is no input.
     """
     taken = {name.casefold() for name in wanted}  # Windows and macOS ignore case.
     ours, in_the_way = set(), []
@@ -44,7 +36,7 @@ def replaceable(
             "an earlier run of the same notebook wrote, unless that was changed since or is an "
             "input. Choose another folder with -o, or move the files."
         )
-    return ours
+    return sorted(ours - set(wanted))
 
 
 @contextmanager

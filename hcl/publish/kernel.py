@@ -30,7 +30,7 @@ _EARLY_STOP = re.compile(r"In \d+ of \d+ tasks .*|(?<=ConvergenceWarning: ).*")
 _BUSY: set[AsyncKernelManager] = set()  # Those whose kernels have started on their cells.
 
 
-class NotRecorded(Failure):
+class MissingRun(Failure):
     """A notebook stopped at a run that the record lacks."""
 
 
@@ -82,8 +82,8 @@ def execute(
                 raise KeyboardInterrupt
             _require_passed_checks(notebook, cell)
             _note_early_stops(cell)
-    record = executed.metadata.papermill
-    executed.metadata.papermill = {key: record[key] for key in ("duration", "parameters")}
+    notes = executed.metadata.papermill
+    executed.metadata.papermill = {key: notes[key] for key in ("duration", "parameters")}
     _note_runs(notebook, executed, grids)
     return executed
 
@@ -132,9 +132,9 @@ def _is_bad_input(error: papermill.PapermillExecutionError) -> bool:
     kind = getattr(builtins, error.ename, Exception)
     if issubclass(kind, OSError) or error.ename == "InvalidParameterError":
         return True
-    frame = without_colours("".join(error.traceback[-2:-1]))
-    in_other_package = re.match(r"File .*site-packages.(?!hcl|sklearn)", frame)
-    return issubclass(kind, ValueError) and "raise " in frame and not in_other_package
+    last_frame = without_colours("".join(error.traceback[-2:-1]))  # The message comes after it.
+    in_other_package = re.match(r"File .*site-packages.(?!hcl|sklearn)", last_frame)
+    return issubclass(kind, ValueError) and "raise " in last_frame and not in_other_package
 
 
 def _failure(
@@ -142,7 +142,7 @@ def _failure(
 ) -> Failure:
     cause = "\n".join(without_colours(str(error.evalue)).strip().splitlines()[:8])
     if error.ename == "NotRecorded":
-        return NotRecorded(f"{notebook.name}: {cause}")
+        return MissingRun(f"{notebook.name}: {cause}")
     if values and _is_bad_input(error):  # With the book's parameters, the fault is the notebook's.
         return Failure(f"{notebook.name}: {cause}")
     where = f"{notebook.name} failed in cell {error.exec_count}"
@@ -154,7 +154,7 @@ def _failure(
 def _note_runs(notebook: Notebook, executed: NotebookNode, grids: list[dict[str, Any]]) -> None:
     """Say below the parameters whether the long runs were recorded or computed."""
     recorded = sum(grid["recorded"] for grid in grids)
-    computed = sum(grid["computed"] + grid["unrecordable"] for grid in grids)
+    computed = sum(grid["computed"] for grid in grids)
     executed.metadata.hcl = {"runs": {"recorded": recorded, "computed": computed}}
     if not grids:
         return

@@ -5,7 +5,6 @@ import io
 import json
 import shutil
 import tempfile
-from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -67,7 +66,7 @@ def write(notebooks: list[Notebook], fresh: bool) -> Path:
         folder, earlier = _folder() / notebook.name, _stored(notebook.name)
         try:
             files, runs = _made(notebook, HCL_RECORD_MODE=record.FRESH if fresh else "")
-        except kernel.NotRecorded as error:
+        except kernel.MissingRun as error:
             raise Failure(f"{error} {_NEEDS_DATA}") from None
         if lost := (_stood_in_for(earlier) - _stood_in_for(files)) & set(notebook.datasets({})):
             raise Failure(f"{notebook.name} would lose its runs on {min(lost)}. {_NEEDS_DATA}")
@@ -79,12 +78,11 @@ def write(notebooks: list[Notebook], fresh: bool) -> Path:
             write_whole(files | {provenance.FILE: about}, folder, earlier.keys() - files.keys())
         elif (folder / provenance.FILE).exists():
             shutil.rmtree(folder)
-        print(
-            f"{notebook.name}: runs computed {runs['computed']}, reused {runs['recorded']}",
-            flush=True,
-        )
-    for folder in [] if notebooks else _left_over():
-        shutil.rmtree(folder)
+        counts = f"runs computed {runs['computed']}, reused {runs['recorded']}"
+        print(f"{notebook.name}: {counts}", flush=True)
+    if not notebooks:
+        for folder in _left_over():
+            shutil.rmtree(folder)
     return _folder()
 
 
@@ -92,7 +90,7 @@ def _checked(notebook: Notebook) -> tuple[bool, list[str]]:
     """Whether a chapter's folder is what the code gives, and what there is to say about it."""
     try:
         made, runs = _made(notebook, HCL_RECORD_MODE=record.CHECK, **schedule.ONE_CORE)
-    except kernel.NotRecorded as error:
+    except kernel.MissingRun as error:
         return False, [str(error)]
     stored = _stored(notebook.name)
     lines = [f"{name} is missing" for name in sorted(made.keys() - stored.keys())]
@@ -104,7 +102,7 @@ def _checked(notebook: Notebook) -> tuple[bool, list[str]]:
         # The book's values come from the recorded runs, so they are the same on any machine.
         exact = same_machine or record.RUN not in old
         tolerance = agreement.SAME_MACHINE if exact else agreement.OTHER_MACHINE
-        agrees, differences = agreement.compare(old, new, tolerance)
+        agrees, differences = agreement.assess(old, new, tolerance)
         passed = passed and agrees
         if differences:
             lines.append(f"{name} {'agrees' if agrees else 'DISAGREES'}: {differences}")
@@ -121,16 +119,15 @@ def check(notebooks: list[Notebook]) -> None:
     notebooks = notebooks or list(map(Notebook, all_names()))
     # The size of its record is a guide to a chapter's time, and the longest should start first.
     notebooks.sort(key=lambda notebook: -sum(map(len, _stored(notebook.name).values())))
-    with closing(schedule.side_by_side(_checked, notebooks)) as results:
-        for notebook, (passed, lines) in results:
-            print(
-                f"{notebook.name}: {'passed' if passed else 'FAILED'}",
-                *lines,
-                sep="\n    ",
-                flush=True,
-            )
-            if not passed:
-                failed.append(notebook.name)
+
+    def report(notebook: Notebook) -> None:
+        passed, lines = _checked(notebook)
+        heading = f"{notebook.name}: {'passed' if passed else 'FAILED'}"
+        print("\n    ".join([heading, *lines]), flush=True)
+        if not passed:
+            failed.append(notebook.name)
+
+    schedule.side_by_side(report, notebooks)
     if failed:
         raise Failure(
             f"The record is not what the code gives for {', '.join(failed)}. 'hcl record' renews "

@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 
 from hcl.publish import changes, outputs, selection
 from hcl.publish.contents import chapter_number
-from hcl.publish.folders import checksum, digest, replaceable, rescued, write_whole
+from hcl.publish.folders import checksum, rescued, stale_files, write_whole
 from hcl.publish.notebooks import REPORT, Notebook
 from hcl.publish.schedule import execute
 from hcl.publish.standalone import render
@@ -22,11 +22,12 @@ def run(notebook: Notebook, values: dict[str, Any], folder: Path, fresh: bool = 
 
     Only what an earlier run of the same notebook wrote is replaced or, if stale, removed.
     """
-    stale_files(notebook, values, folder)  # Refuse now, and not after the wait.
+    check_folder(notebook, values, folder)  # Refuse now, and not after the wait.
     folder.mkdir(parents=True, exist_ok=True)
     files, main_result = results(notebook, values, fresh)
     with rescued(files, notebook.name):
-        write_whole(files, folder, stale_files(notebook, values, folder, list(files)))
+        stale = check_folder(notebook, values, folder, list(files))
+        write_whole(files, folder, stale)
     page = folder / f"{notebook.name}.html"
     print(f"Wrote {page}{main_result}")
     return page
@@ -51,9 +52,8 @@ def results(notebook: Notebook, values: dict[str, Any], fresh: bool) -> tuple[di
         "files": {name: checksum(content) for name, content in files.items()},
         "inputs": _inputs(notebook, values),
     }
-    return files | {notebook.path.name: nbformat.writes(plain)}, changes.as_text(
-        rerun.main_result()
-    )
+    files[notebook.path.name] = nbformat.writes(plain)
+    return files, changes.as_text(rerun.main_result())
 
 
 def _vector_files(shown: NotebookNode, name: str) -> dict[str, str]:
@@ -65,17 +65,16 @@ def _vector_files(shown: NotebookNode, name: str) -> dict[str, str]:
     }
 
 
-def stale_files(
+def check_folder(
     notebook: Notebook, values: dict[str, Any], folder: Path, wanted: list[str] | None = None
 ) -> list[str]:
-    """The files of an earlier run that are not ``wanted``. Refuses if anything would be lost."""
+    """Refuse if writing the ``wanted`` files would lose anything. Returns the stale files."""
     earlier, written = earlier_run(notebook, folder)
     if earlier and notebook.name == REPORT:
         _require_same_input(notebook, values, earlier, folder)
     if wanted is None:  # Until the notebook has run, an earlier run is the only guide to its files.
         wanted = [notebook.path.name, f"{notebook.name}.html", *written]
-    ours = replaceable(folder, written, wanted, notebook.input_files(values))
-    return sorted(ours - set(wanted))
+    return stale_files(folder, written, wanted, notebook.input_files(values))
 
 
 def earlier_run(notebook: Notebook, folder: Path) -> tuple[NotebookNode | None, dict[str, str]]:
@@ -98,9 +97,15 @@ def earlier_run(notebook: Notebook, folder: Path) -> tuple[NotebookNode | None, 
         return None, {}
 
 
+def _digest(paths: list[Path], texts: list[str] | None = None) -> str:
+    """One checksum of these files' contents and these texts."""
+    contents = [checksum(path.read_bytes()) for path in paths if path.is_file()]
+    return checksum(json.dumps([contents, texts]))
+
+
 def _sources(notebook: NotebookNode) -> str:
     """A checksum that shows whether a reader has edited the cells."""
-    return digest([], ["".join(cell.source) for cell in notebook.cells])
+    return _digest([], ["".join(cell.source) for cell in notebook.cells])
 
 
 def _inputs(notebook: Notebook, values: dict[str, Any]) -> dict[str, list[str]]:
@@ -112,7 +117,7 @@ def _inputs(notebook: Notebook, values: dict[str, Any]) -> dict[str, list[str]]:
                 paths = catalogue.files(value)
             except ValueError:  # An earlier run's input may have gone.
                 paths = [Path(value)]
-            found[name] = [digest([], [str(path.resolve()) for path in paths]), digest(paths)]
+            found[name] = [_digest([], [str(path.resolve()) for path in paths]), _digest(paths)]
     return found
 
 

@@ -1,21 +1,19 @@
 """Executing notebooks with the record or without it, alone or side by side."""
 
-import os
-from collections.abc import Callable, Generator
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import Any
 
-from joblib import effective_n_jobs
 from nbformat import NotebookNode
 
 from hcl.publish import kernel
 from hcl.publish.notebooks import Notebook
-from hcl.study import catalogue
+from hcl.study import catalogue, record
+from hcl.study.parallel import default_jobs
 
-Result = TypeVar("Result")
 STAND_INS = {"HCL_STAND_INS": "1"}
-NO_STAND_INS = {"HCL_STAND_INS": ""}
-NO_RECORD = NO_STAND_INS | {"HCL_RECORD": ""}
+ONLY_RECORDED = STAND_INS | {"HCL_RECORD_MODE": record.ONLY}
+ALL_COMPUTED = {"HCL_RECORD_MODE": record.FRESH}
 ONE_CORE = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
     "HCL_JOBS": "1",
@@ -28,32 +26,33 @@ def execute(
 ) -> NotebookNode:
     """Run one notebook. The record stands in for absent datasets if it has all of their runs."""
     if fresh:
-        return kernel.execute(notebook, values, environment | NO_RECORD)
+        return kernel.execute(notebook, values, environment | ALL_COMPUTED)
     any_absent = not all(map(catalogue.files, notebook.datasets(values)))
-    if not (any_absent and {"seed", "estimator"} & set(notebook.changed(values))):
+    needs_new_runs = {"seed", "estimator"} & set(notebook.changed(values))
+    if not (any_absent and needs_new_runs):
         try:
             return kernel.execute(notebook, values, environment | STAND_INS)
-        except kernel.NotRecorded as error:
+        except kernel.MissingRun as error:
             print(f"{error} Running again without the datasets that are absent.", flush=True)
-    return kernel.execute(notebook, values, environment | NO_STAND_INS)
+    return kernel.execute(notebook, values, environment)
 
 
-def side_by_side(
-    work: Callable[[Notebook], Result], notebooks: list[Notebook]
-) -> Generator[tuple[Notebook, Result], None, None]:
-    """Each notebook with its ``work``'s result as it ends, with one notebook on each core.
+def side_by_side(work: Callable[[Notebook], None], notebooks: list[Notebook]) -> None:
+    """Do each notebook's ``work`` in a thread, with one notebook on each core.
 
     A failure or an interruption stops all the others, and returns when their kernels have gone.
     """
-    with ThreadPoolExecutor(effective_n_jobs(int(os.environ.get("HCL_JOBS", -1)))) as pool:
-        pending = {pool.submit(work, notebook): notebook for notebook in notebooks}
+    with ThreadPoolExecutor(default_jobs()) as pool:
+        futures = [pool.submit(work, notebook) for notebook in notebooks]
         try:
+            pending = set(futures)
             while pending:
                 # Without a timeout, Windows would not notice Ctrl+C.
-                for done in wait(pending, 1, FIRST_COMPLETED).done:
-                    yield pending.pop(done), done.result()
+                done, pending = wait(pending, 1, FIRST_EXCEPTION)
+                for future in done:
+                    future.result()  # Raises the work's error.
         finally:
-            running = {future for future in pending if not future.cancel()}
+            running = {future for future in futures if not future.cancel()}
             while running:
                 kernel.interrupt_all()  # Repeated, since a kernel ignores it between two cells.
                 running = wait(running, 2).not_done

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from hcl.publish import changes, run
-from hcl.publish.folders import checksum, replaceable, rescued, write_whole
+from hcl.publish.folders import checksum, rescued, stale_files, write_whole
 from hcl.publish.notebooks import Notebook
 from hcl.publish.standalone import render
 from hcl.study import page, plots
@@ -25,6 +25,7 @@ from hcl.study.tables import to_csv
 
 INDEX = "index.html"
 MAX_NAME = 40  # Characters of a value in its folder's name. A path's last ones say the most.
+MAX_TICK = 20  # Characters of a value below the figure's axis.
 
 
 def sweep(
@@ -40,14 +41,14 @@ def sweep(
     listing = folder / f".{notebook.name}.sweep.json"  # The checksums of the files beside it.
     written = json.loads(listing.read_text()) if listing.exists() else {}
     plain_tables = [file for file in run.earlier_run(notebook, folder)[1] if file.endswith(".csv")]
-    replaceable(folder, written, [INDEX, *written, *plain_tables], inputs)
+    stale_files(folder, written, [INDEX, *written, *plain_tables], inputs)
     for label, home in homes.items():
-        run.stale_files(notebook, values[label], folder / home)
+        run.check_folder(notebook, values[label], folder / home)
     folder.mkdir(parents=True, exist_ok=True)
 
     files: dict[str, str] = {}
     with rescued(files, notebook.name):
-        runs, stale = {}, []
+        runs = {}
         for label, home in homes.items():
             print(f"Running {name} = {label}", flush=True)
             runs[label], _ = run.results(notebook, values[label], fresh)
@@ -55,10 +56,10 @@ def sweep(
         fixed = {key: value for key, value in values[labels[0]].items() if key != name}
         own, main_result = _compared(notebook, fixed, name, runs, homes)
         files |= own | {listing.name: json.dumps({file: checksum(own[file]) for file in own})}
+        stale = stale_files(folder, written, list(own), inputs)
         for label, home in homes.items():
-            unused = run.stale_files(notebook, values[label], folder / home, list(runs[label]))
+            unused = run.check_folder(notebook, values[label], folder / home, list(runs[label]))
             stale += [f"{home}/{file}" for file in unused]
-        stale += replaceable(folder, written, own, inputs) - set(own)
         write_whole(files, folder, stale)
     print(f"Wrote {folder / INDEX}{main_result}")
     return folder / INDEX
@@ -114,9 +115,8 @@ def _compared(
         image = new_output("display_data", {"image/png": png}, metadata=about)
         cells.append(new_code_cell(outputs=[image]))
         cells.append(new_markdown_cell(f"{text(caption)}\n\n{changes.as_markdown(by_quantity)}"))
-    cells.append(
-        new_markdown_cell("\n".join(["## The runs", *links, f"\nStacked tables: {downloads}."]))
-    )
+    ending = ["## The runs", *links, f"\nStacked tables: {downloads}."]
+    cells.append(new_markdown_cell("\n".join(ending)))
     files[INDEX] = render(nbformat.from_dict({"cells": cells}), notebook, None, title)
     return files, changes.as_text(by_quantity)
 
@@ -145,13 +145,12 @@ def _figure(result: pd.DataFrame, name: str, labels: list[str]) -> Figure:
     for ax, (quantity, rows) in zip(axes, quantities):
         for dataset, own in rows.groupby("dataset", sort=False):
             at = datasets.index(dataset)
-            x, marker = (
-                own["varied"].map(labels.index) + shifts[at],
-                plots.MARKERS[at // len(plots.PALETTE) % len(plots.MARKERS)],
-            )
+            x = own["varied"].map(labels.index) + shifts[at]
+            palettes_used = at // len(plots.PALETTE)  # When colours repeat, the marker changes.
+            marker = plots.MARKERS[palettes_used % len(plots.MARKERS)]
             style = {"color": f"C{at}", "marker": marker, "markersize": 4, "elinewidth": 0.8}
             lines[dataset] = ax.errorbar(x, own["value"], own["spread"].abs(), **style)
-        ax.set_xticks(range(len(labels)), [label[-MAX_NAME // 2 :] for label in labels])
+        ax.set_xticks(range(len(labels)), [label[-MAX_TICK:] for label in labels])
         ax.set(xlabel=name, ylabel=textwrap.fill(str(quantity), 28))
     fig.legend(lines.values(), lines, loc="outside upper center", ncols=3)
     return fig

@@ -14,7 +14,6 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -121,19 +120,10 @@ def _of_definition(module: str, name: str) -> str:
     return _sha(repr(_outline(_definitions(module)[name])))
 
 
-_DATASETS: WeakKeyDictionary[Dataset, str] = WeakKeyDictionary()
-
-
+@cache
 def of_dataset(data: Dataset) -> str:
-    """A checksum of the features, labels, subjects and split, which is computed only once."""
-    if data not in _DATASETS:
-        _DATASETS[data] = _sha(_describe([data.X, data.y, data.subjects, data.n_train]))
-    return _DATASETS[data]
-
-
-def forget_datasets() -> None:
-    """Compute the checksums of datasets anew, since a notebook may have edited their tables."""
-    _DATASETS.clear()
+    """A checksum of the features, labels, subjects and split. Clear the cache if they are edited."""
+    return _sha(_describe([data.X, data.y, data.subjects, data.n_train]))
 
 
 def _describe_code(code: Any) -> str:

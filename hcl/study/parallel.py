@@ -9,18 +9,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import partial
-from itertools import chain
 from typing import Any
 from uuid import uuid4
 
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from hcl.study import fingerprint, record
-from hcl.study.record import RUN, WARNINGS
+from hcl.study.record import RUN, WARNINGS, NotRecorded
 
 # Warning filters and thread limits belong to a whole process, so the threads of a Dask worker
 # would undo each other's.
@@ -37,10 +36,9 @@ def _on_one_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> 
     return result, {str(warning.message).strip().partition("\n")[0] for warning in caught}
 
 
-def _on_cores(calls: list[Callable[[], Outcome]], n_jobs: int | None) -> Iterator[Outcome]:
-    if n_jobs is None:
-        n_jobs = int(os.environ.get("HCL_JOBS", -1))
-    return Parallel(n_jobs, return_as="generator", batch_size=1)(delayed(call)() for call in calls)
+def default_jobs() -> int:
+    """The number of processes that ``HCL_JOBS`` asks for. By default, one for each core."""
+    return effective_n_jobs(int(os.environ.get("HCL_JOBS", -1)))
 
 
 def _on_cluster(calls: list[Callable[[], Outcome]], address: str) -> Iterator[Outcome]:
@@ -59,8 +57,12 @@ def _outcomes(
     calls: list[Callable[[], Outcome]] = [partial(_on_one_thread, function, task) for task in tasks]
     if not calls:
         return []
-    address = os.environ.get("HCL_SCHEDULER")
-    outcomes = _on_cluster(calls, address) if address else _on_cores(calls, n_jobs)
+    if address := os.environ.get("HCL_SCHEDULER"):
+        outcomes = _on_cluster(calls, address)
+    else:
+        n_jobs = default_jobs() if n_jobs is None else n_jobs
+        cores = Parallel(n_jobs, return_as="generator", batch_size=1)
+        outcomes = cores(delayed(call)() for call in calls)
     return list(tqdm(outcomes, label, len(calls), leave=False, delay=2, mininterval=2))
 
 
@@ -69,19 +71,13 @@ def _report(warned: list[set[str]], label: str) -> None:
         print(f"In {count} of {len(warned)} tasks ({label}): {message}", file=sys.stderr)
 
 
-def grid(
-    function: Callable[..., Any],
-    tasks: Iterable[tuple[Any, ...]],
-    label: str,
-    n_jobs: int | None = None,
-) -> list[Any]:
+def grid(function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]], label: str) -> list[Any]:
     """``[function(*task) for task in tasks]``, in parallel and with progress.
 
     Each kind of warning, such as a solver's early stop, is reported once on standard error.
-    The environment's ``HCL_SCHEDULER`` names a Dask scheduler, and ``HCL_JOBS`` is the default of
-    ``n_jobs``.
+    If the environment's ``HCL_SCHEDULER`` names a Dask scheduler, the tasks go to its cluster.
     """
-    done = _outcomes(function, tasks, label, n_jobs)
+    done = _outcomes(function, tasks, label, None)
     _report([lines for _, lines in done], label)
     return [result for result, _ in done]
 
@@ -98,18 +94,17 @@ def grid_table(
     one of ``hcl``, and its table must have plain columns and at least one row.
     """
     name = getattr(function, "__name__", "").strip("_")
-    fingerprint.forget_datasets()
+    fingerprint.of_dataset.cache_clear()  # A notebook may have edited a dataset's tables.
     checksums = [fingerprint.of_call(function, arguments) for _, arguments in tasks]
     runs = [checksum or f"task {at}" for at, checksum in enumerate(checksums)]
     calls = {run: arguments for run, (_, arguments) in zip(runs, tasks)}
     marks = pd.DataFrame([columns for columns, _ in tasks], range(len(tasks))).assign(**{RUN: runs})
 
-    recorded = record.find(name, set(runs))
-    found = {run for table in recorded for run in table[RUN].unique()}
-    wanted = _to_compute(calls, found, set(checksums), label)
+    recorded, wanted = _plan(name, calls, set(checksums), label)
+    outcomes = _outcomes(function, [calls[run] for run in wanted], label, n_jobs)
     computed = [
         table.assign(**{RUN: run, WARNINGS: "\n".join(sorted(lines)) or None})
-        for run, (table, lines) in zip(wanted, _outcomes(function, wanted.values(), label, n_jobs))
+        for run, (table, lines) in zip(wanted, outcomes)
     ]
     results = _combined(computed, recorded, marks)
     recordable = marks[marks[RUN].isin(checksums)].drop_duplicates(RUN)
@@ -118,44 +113,42 @@ def grid_table(
     if record.mode() == record.CHECK:
         results = _combined(recorded, computed, marks)
 
-    unrecordable = checksums.count(None)
     timed = any(re.search(record.MEASURED, str(column)) for column in results)
-    record.log(label, len(calls) - len(wanted), len(wanted) - unrecordable, unrecordable, timed)
+    record.log(len(calls) - len(wanted), len(wanted), timed)
     warned = results.drop_duplicates(RUN)[WARNINGS].fillna("")
     _report([set(lines.splitlines()) for lines in warned], label)
     return marks.merge(results, on=RUN).drop(columns=[RUN, WARNINGS])
 
 
-def _stand_ins(value: Any) -> Iterator[record.StandIn]:
+def _stand_ins(value: Any) -> list[record.StandIn]:
     """The stand-ins among a task's arguments."""
     if isinstance(value, record.StandIn):
-        yield value
-    elif isinstance(value, list | tuple):
-        yield from chain.from_iterable(map(_stand_ins, value))
-    elif is_dataclass(value):
-        yield from _stand_ins([getattr(value, field.name, None) for field in fields(value)])
+        return [value]
+    if is_dataclass(value):
+        value = [getattr(value, field.name, None) for field in fields(value)]
+    if isinstance(value, list | tuple):
+        return [stand_in for item in value for stand_in in _stand_ins(item)]
+    return []
 
 
-def _to_compute(
-    calls: dict[str, tuple[Any, ...]], found: set[str], recordable: set[str | None], label: str
-) -> dict[str, tuple[Any, ...]]:
-    """Those of the ``calls`` that the record's mode wants computed, if it has the runs ``found``."""
-    mode, wanted = record.mode(), {}
-    for run, arguments in calls.items():
-        absent = next(_stand_ins(arguments), None)
-        if run in found:
-            if mode in (record.FRESH, record.CHECK) and not absent:
-                wanted[run] = arguments
-        elif absent:
-            dataset = absent.name.partition(",")[0]
-            raise record.NotRecorded(
-                f"The record lacks a run on {dataset}, which is not installed."
-            )
-        elif mode in (record.ONLY, record.CHECK) and run in recordable:
-            raise record.NotRecorded(f"The record lacks a run ({label}).")
-        else:
-            wanted[run] = arguments
-    return wanted
+def _plan(
+    name: str, calls: dict[str, tuple[Any, ...]], recordable: set[str | None], label: str
+) -> tuple[list[pd.DataFrame], list[str]]:
+    """The rows to take from the record, and the runs to compute, as the record's mode has it."""
+    mode = record.mode()
+    absent = {run: own[0] for run, arguments in calls.items() if (own := _stand_ins(arguments))}
+    recorded = record.find(name, set(absent if mode == record.FRESH else calls))
+    found = {run for table in recorded for run in table[RUN].unique()}
+    missing = [run for run in calls if run not in found]
+    for run in missing:
+        if run in absent:
+            dataset = absent[run].name.partition(",")[0]
+            raise NotRecorded(f"The record lacks a run on {dataset}, which is not installed.")
+        if run in recordable and mode in (record.ONLY, record.CHECK):
+            raise NotRecorded(f"The record lacks a run ({label}).")
+    if mode == record.CHECK:
+        return recorded, [run for run in calls if run not in absent]
+    return recorded, missing
 
 
 def _combined(

@@ -53,7 +53,7 @@ class StandIn:
 
 @contextmanager
 def ignored() -> Iterator[None]:
-    """Within this block, every run is computed."""
+    """Within this block, the mode is `FRESH` and nothing is written."""
     token = _IGNORED.set(True)
     try:
         yield
@@ -75,29 +75,30 @@ def read_table(source: Path | io.StringIO) -> pd.DataFrame:
 def location() -> Path | None:
     """The folder of the record, if there is one to read."""
     folder = os.environ.get("HCL_RECORD", FOLDER)
-    return Path(folder) if folder and not _IGNORED.get() else None
+    return Path(folder) if folder else None
 
 
 def mode() -> str:
     """`ONLY`, `FRESH`, `CHECK`, or empty."""
-    return "" if _IGNORED.get() else os.environ.get("HCL_RECORD_MODE", "")
+    return FRESH if _IGNORED.get() else os.environ.get("HCL_RECORD_MODE", "")
 
 
-def _tables(name: str) -> Iterator[pd.DataFrame]:
+def _files(name: str) -> list[Path]:
     """The tables of this name, from every chapter's folder."""
-    if folder := location():
-        yield from map(read_table, sorted(folder.rglob(f"{name}-*.csv.gz")))
+    folder = location()
+    return sorted(folder.rglob(f"{name}-*.csv.gz")) if folder else []
 
 
 def find(name: str, runs: set[str]) -> list[pd.DataFrame]:
     """The rows of those of the ``runs`` that are recorded, each run once."""
     found, missing = [], set(runs)
-    for table in _tables(name):
+    for path in _files(name):
+        if not missing:
+            break
+        table = read_table(path)
         if len(rows := table[table[RUN].isin(missing)]):
             found.append(rows)
             missing -= set(rows[RUN].unique())
-        if not missing:
-            break
     return found
 
 
@@ -118,16 +119,13 @@ def write(name: str, table: pd.DataFrame) -> None:
     table.to_csv(path, index=False, lineterminator="\n", compression=without_date)
 
 
-def log(label: str, recorded: int, computed: int, unrecordable: int, timed: bool) -> None:
-    """Say how many of a grid's runs were recorded, computed, or never to be recorded.
-
-    ``timed`` says whether they hold measurements.
-    """
+def log(recorded: int, computed: int, timed: bool) -> None:
+    """Note how many of a grid's runs were recorded and computed, and if they hold measurements."""
     if path := os.environ.get("HCL_RUN_LOG"):
-        line = dict(label=label, recorded=recorded, computed=computed, unrecordable=unrecordable)
-        line["timed"] = timed
         with open(path, "a", encoding="utf-8") as file:
-            print(json.dumps(line), file=file)
+            print(
+                json.dumps({"recorded": recorded, "computed": computed, "timed": timed}), file=file
+            )
 
 
 def remember(name: str, data: Dataset | StandIn) -> None:
@@ -140,5 +138,5 @@ def remember(name: str, data: Dataset | StandIn) -> None:
 
 def stand_in(name: str) -> StandIn | None:
     """The stand-in that was remembered under this name, if there is one."""
-    rows = (row for table in _tables(STAND_INS) for row in table.to_dict("records"))
+    rows = (row for path in _files(STAND_INS) for row in read_table(path).to_dict("records"))
     return next((StandIn(**row) for row in rows if row["name"] == name), None)

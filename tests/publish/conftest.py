@@ -1,15 +1,23 @@
+import os
 import shutil
+import warnings
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
+import matplotlib.pyplot as plt
 import nbformat
+import papermill
 import pytest
 import yaml
-from nbformat.v4 import new_code_cell, new_markdown_cell
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+from traitlets.config import Config
 
-from hcl.publish import reference, site, verdicts
+from hcl.publish import kernel, reference, site, verdicts
 from hcl.publish.notebooks import Notebook
-from hcl.study import catalogue
+from hcl.study import catalogue, page
 
 PARAMETERS = """name: str = "scores"  # The table's name
 dataset: str = "iris"  # Data
@@ -25,6 +33,51 @@ from hcl.study.exercises import expect, self_check"""
 QUICK_SET_UP = """from hcl.study import RESULT
 def keep_file(name, text):
     display({RESULT: {"name": name, "text": text}, "text/plain": ""}, raw=True)"""
+
+
+def run_cell(shell, cell):
+    """Gives a code cell the outputs that a kernel would, or raises what papermill would."""
+    with capture_output() as captured:
+        done = shell.run_cell(cell.source, store_history=True)
+    cell.execution_count = done.execution_count
+    if error := done.error_before_exec or done.error_in_exec:
+        name = type(error).__name__
+        raise papermill.PapermillExecutionError(
+            0, done.execution_count, cell.source, name, error, [captured.stdout]
+        )
+    for shown in captured.outputs:
+        cell.outputs.append(new_output("display_data", shown.data, metadata=shown.metadata or {}))
+    for name, text in ("stdout", captured.stdout), ("stderr", captured.stderr):
+        if text:
+            cell.outputs.append(new_output("stream", name=name, text=text))
+    if done.result is not None:
+        cell.outputs.append(new_output("execute_result", {"text/plain": repr(done.result)}))
+
+
+@pytest.fixture
+def no_kernel(monkeypatch, tmp_path_factory):
+    """Notebooks run in this process, and draw coarsely. A kernel spends seconds on its imports."""
+
+    def execute(notebook, values, environment, folder):
+        source = nbformat.read(notebook.path, 4)
+        executed = papermill.execute_notebook(source, None, values, prepare_only=True)
+        executed.metadata.papermill.update(duration=0, parameters=values)
+        config = Config({"HistoryManager": {"enabled": False}})
+        shell = InteractiveShell.instance(config=config, ipython_dir=profile)
+        try:
+            with patch.dict(os.environ, environment), plt.rc_context(), warnings.catch_warnings():
+                for cell in executed.cells:
+                    if cell.cell_type == "code":
+                        run_cell(shell, cell)
+        finally:
+            shell.cleanup()
+            InteractiveShell.clear_instance()
+        return executed
+
+    profile = str(tmp_path_factory.mktemp("ipython"))
+    plt.switch_backend("agg")
+    monkeypatch.setattr(page, "SAVED_DPI", 40)
+    monkeypatch.setattr(kernel, "_papermill", execute)
 
 
 @pytest.fixture
@@ -65,9 +118,9 @@ def held_open(monkeypatch):
 
             return call
 
-        with monkeypatch.context() as patch:
+        with monkeypatch.context() as changes:
             for name in "rename", "replace", "unlink", "write_bytes":
-                patch.setattr(Path, name, guarded(getattr(Path, name)))
+                changes.setattr(Path, name, guarded(getattr(Path, name)))
             yield
 
     return hold

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 import hcl
+from hcl.experiments import speed
 from hcl.publish import reference
 from hcl.publish.book import read_overrides
 from hcl.publish.notebooks import Notebook, all_names
@@ -53,8 +54,9 @@ EXPECTED = {
 
 
 @pytest.mark.parametrize("name", all_names())
-def test_runs_with_small_parameters(name, tmp_path, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+def test_runs_with_small_parameters(name, no_kernel, tmp_path, monkeypatch):
+    monkeypatch.setattr("hcl.study.page.svg", lambda fig: "")  # It would draw each figure again.
+    monkeypatch.setattr(speed, "MAX_CALLS", 1)
     monkeypatch.chdir(tmp_path)
     page = run(Notebook(name), read_overrides(TESTS / "small.yml")[name], Path("out"))
     table, row, column, low, high = EXPECTED[name]
