@@ -15,7 +15,7 @@ dcknn_experiments: {datasets: [iris-n, Computers], n_splits: 1, max_k: 3, betas:
 dcknn_simulations: {n_rows: 60, n_features: 4, n_repeats: 1, max_k: 2}
 soft_granules: {dataset: iris, datasets: [iris, wine], merged: [iris], folds: 2}
 soft_neighbors: {dataset: iris, datasets: [iris, wine], folds: 2}
-comparison: {datasets: [iris, wine], folds: 3, n_candidates: 2, n_trees: 3, estimator: "sklearn.naive_bayes:GaussianNB"}
+comparison: {datasets: [iris, wine], folds: 3, repeats: 1, n_candidates: 2, n_trees: 3, estimator: "sklearn.naive_bayes:GaussianNB"}
 when_subgroups_help:
   {subclass_datasets: [iris], datasets: [haberman], dataset: iris, n_mergers: 1, max_samples: 60, folds: 2, separations: [6], angles: [0, 180], sample_sizes: [80], repeats: 1}
 worst_class: {datasets: [iris, haberman], folds: 2}

@@ -66,6 +66,8 @@ def test_the_scores_are_those_of_scikit_learn():
 @pytest.fixture
 def no_extra(monkeypatch):
     monkeypatch.setattr(untouched, "find_spec", lambda name: None)
+    monkeypatch.delenv("HCL_RECORD")
+    monkeypatch.setenv("HCL_RECORD_MODE", record.FRESH)
 
 
 def test_the_extra_and_the_chapter_match_the_protocol():
@@ -78,7 +80,6 @@ def test_without_the_extra_even_a_fresh_run_keeps_the_record(no_extra):
     shapes, runs = untouched.run({"Auto": untouched.read("Auto")}, 1500, 3, seed=0)
     assert shapes[["samples", "features", "classes"]].values.tolist() == [[392, 7, 3]]
     assert list(runs["method"]) == list(untouched.methods(0))
-    assert record.location() is None
 
 
 def test_a_run_that_is_not_recorded_asks_for_the_extra(no_extra):

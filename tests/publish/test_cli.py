@@ -1,6 +1,8 @@
 import html
 import os
 import re
+import runpy
+import shlex
 import signal
 import subprocess
 import sys
@@ -46,6 +48,7 @@ def blocks(page, language):
         ("run tour --vary folds 2,many", "expected a whole number"),
         ("run tour --vary fods 2,3", "Did you mean 'folds'"),
         ("run tour --vary folds 2,3 -p folds 2", "both set and varied"),
+        ("run tour --jobs 0", "at least 1"),
         ("record tuor", "Did you mean 'tour'"),
         ("book --params absent.yml", "absent.yml"),
         ("pdf", "no book"),
@@ -68,7 +71,15 @@ def test_the_library_loads_no_notebook_machinery(tmp_path):
     assert shell(f'python -c "{code}"', tmp_path).stdout == "set()\n"
 
 
-def test_documented_commands_and_the_report(tmp_path):
+def run_example(code, folder, monkeypatch):
+    (folder / "example.py").write_text(code)
+    monkeypatch.chdir(folder)
+    runpy.run_path("example.py", run_name="__main__")
+
+
+def test_documented_commands_and_the_report(no_kernel, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("HCL_RECORD")
     X, y = load_dataset("iris")
     X.columns = ["<b>bold</b>", r"$\oops$", "=1+1", "[link](x) {cite}`x`"]
     X.iloc[3, 0], X["site"] = np.nan, ["north", "south", None] * 50
@@ -85,8 +96,11 @@ def test_documented_commands_and_the_report(tmp_path):
     ]
     assert len(commands) > 4
     for command in dict.fromkeys(commands):
-        done = shell(command, tmp_path)
-        assert done.returncode == 0, done.stderr
+        if "nglvq_granules" in command:  # These go through the installed programs and a kernel.
+            done = shell(command, tmp_path)
+            assert done.returncode == 0, done.stderr
+        else:
+            assert cli.main(shlex.split(command, comments=True)[1:]) == 0, command
 
     assert pd.read_csv(tmp_path / "out/delta/sizes.csv")["a"].tolist() == [3, 3, 3, 1]
     assert "GaussianNB" in (tmp_path / "out/bayes/summary.tex").read_text()
@@ -98,24 +112,19 @@ def test_documented_commands_and_the_report(tmp_path):
     for table in (tmp_path / "out/patients").glob("*.csv"):
         assert not re.search(r'(^|[,\n])"?=', table.read_text())
     refit = re.search('<code class="language-python">(.*?)</code>', page, re.DOTALL)
-    (tmp_path / "refit.py").write_text(html.unescape(refit[1]))
-    assert shell("python refit.py", tmp_path).returncode == 0
+    run_example(html.unescape(refit[1]), tmp_path, monkeypatch)
 
 
-def test_the_documented_comparison(tmp_path):
-    (tmp_path / "example.py").write_text("".join(blocks("book/rerunning.md", "python")))
-    done = shell("python example.py", tmp_path)
-    assert done.returncode == 0, done.stderr
+def test_the_documented_comparison(tmp_path, monkeypatch):
+    run_example("".join(blocks("book/rerunning.md", "python")), tmp_path, monkeypatch)
     summary = pd.read_csv(tmp_path / "my_comparison/summary.csv", index_col="method")
     assert summary.at["Bayes", "accuracy"] > 0.9 and "NGLVQ" in summary.index
 
 
-def test_the_readme_example(tmp_path):
-    (tmp_path / "example.py").write_text("".join(blocks("README.md", "python")))
-    done = shell("python example.py", tmp_path)
-    assert done.returncode == 0, done.stderr
+def test_the_readme_example(tmp_path, monkeypatch, capsys):
+    run_example("".join(blocks("README.md", "python")), tmp_path, monkeypatch)
     # Guessing gives the worst class at most one half, and nothing does very well on Haberman.
-    worst_recall, explained = done.stdout.split(maxsplit=1)
+    worst_recall, explained = capsys.readouterr().out.split(maxsplit=1)
     assert 0.5 < float(worst_recall) < 0.7
     assert explained.startswith("['present']") and "baseline" in explained
 
@@ -136,9 +145,22 @@ def test_an_interruption_leaves_nothing_behind(stop, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
-def test_a_cluster_gives_the_same_tables_even_if_a_worker_stops(tmp_path):
+CROSS_VALIDATION = """from hcl.study import datasets, evaluation, models
+data = {"mine": datasets.read(dataset)}
+runs = evaluation.cross_validate(models.paper_methods(seed), data, 2, seed, repeats=2)
+page.keep(evaluation.summarise(runs).filter(regex="^(?!.*seconds)"), "scores")"""
+
+
+def test_a_cluster_gives_the_same_tables_even_if_a_worker_stops(
+    chapter, no_kernel, tmp_path, monkeypatch
+):
+    chapter("one", CROSS_VALIDATION)
     (tmp_path / "mine.csv").write_bytes((ROOT / "data/wdbc.csv").read_bytes())
-    command = "hcl run tour -p dataset mine.csv -p folds 24"
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HCL_SCHEDULER", "")  # So that the command's value is undone afterwards.
+    command = ["run", "one", "-p", "dataset", "mine.csv"]
+    for jobs in "1", "2":
+        assert cli.main([*command, "--jobs", jobs, "-o", jobs]) == 0
     settings = dict(threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with LocalCluster(n_workers=2, **settings) as cluster:
         midway = []
@@ -153,8 +175,6 @@ def test_a_cluster_gives_the_same_tables_even_if_a_worker_stops(tmp_path):
 
         watcher = threading.Thread(target=stop_a_worker, daemon=True)
         watcher.start()
-        done = shell(f"{command} --scheduler {cluster.scheduler_address} -o dask", tmp_path)
-        assert done.returncode == 0 and midway, done.stderr
-    for jobs in 1, 2:
-        assert shell(f"{command} --jobs {jobs} -o {jobs}", tmp_path).returncode == 0
+        assert cli.main([*command, "--scheduler", cluster.scheduler_address, "-o", "dask"]) == 0
+        assert midway
     assert len({(tmp_path / run / "scores.csv").read_text() for run in ("dask", "1", "2")}) == 1

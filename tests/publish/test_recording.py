@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hcl.publish import Failure, agreement, book, provenance, recording, reference, schedule
+from hcl.publish import Failure, agreement, book, cli, provenance, recording, reference, schedule
 from hcl.publish.agreement import OTHER_MACHINE, SAME_MACHINE
 from hcl.publish.outputs import tables
 from hcl.study import catalogue, record
@@ -31,25 +31,15 @@ def experiment(chapter):
     return write
 
 
-MADE = {}
-
-
 @pytest.fixture
-def recorded(experiment, tmp_path, monkeypatch, contents):
+def recorded(experiment, no_kernel, tmp_path, monkeypatch):
     """The folder of a chapter that was recorded with a dataset that is now absent."""
-    folder = tmp_path / "record/one"
-    monkeypatch.setenv("HCL_RECORD", str(folder.parent))
-    one = experiment()
-    if not MADE:
-        shutil.copy(catalogue.DATA / "haberman.csv", tmp_path / "coimbra.csv")
-        monkeypatch.setenv("HCL_DATA", str(tmp_path))
-        recording.write([one], fresh=True)
-        MADE.update(contents(folder))
-    monkeypatch.delenv("HCL_DATA", raising=False)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in MADE.items():
-        (folder / name).write_bytes(content)
-    return folder
+    monkeypatch.setenv("HCL_RECORD", str(tmp_path / "record"))
+    shutil.copy(catalogue.DATA / "haberman.csv", tmp_path / "coimbra.csv")
+    monkeypatch.setenv("HCL_DATA", str(tmp_path))
+    recording.write([experiment()], fresh=True)
+    monkeypatch.delenv("HCL_DATA")
+    return tmp_path / "record/one"
 
 
 def falsify(folder):
@@ -69,7 +59,7 @@ def test_a_fresh_record_renews_all_but_the_runs_on_absent_data(recorded, chapter
     for name in "plain", "gone":
         shutil.copytree(recorded, recorded.with_name(name))
     recorded.with_name("mine").mkdir()
-    recording.write([], fresh=True)
+    assert cli.main(["record", "--fresh"]) == 0
     assert contents(recorded) == before
     assert {path.name for path in recorded.parent.iterdir()} == {"one", "mine"}
 
@@ -81,8 +71,25 @@ def test_outdated_runs_on_absent_data_stop_the_recording(recorded, experiment, c
     assert contents(recorded) == before
 
 
+def test_the_recording_does_not_drop_an_absent_dataset(recorded, chapter, contents):
+    before = contents(recorded)
+    code = EXPERIMENT.replace("FOLDS", "2").replace("(datasets)", "(datasets, min_class_size=2)")
+    with pytest.raises(Failure, match="would lose its runs on coimbra"):
+        recording.write([chapter("one", code, datasets=["iris", "coimbra"])], fresh=False)
+    assert contents(recorded) == before
+
+
+def test_a_fresh_build_ignores_the_record(recorded, no_sphinx, tmp_path):
+    falsify(recorded)
+    (recorded / "about.json").unlink()  # It is then run beside the others, as a quick chapter.
+    for fresh, expected in (False, "iris,accuracy,0,"), (True, "iris,accuracy,0.9"):
+        book.build(tmp_path / "out", {}, fresh)
+        table = (tmp_path / "out/results/one_main_result.csv").read_text()
+        assert expected in table and ("coimbra" in table) != fresh
+
+
 def test_the_check(recorded, experiment, contents, capsys):
-    recording.check([])
+    assert cli.main(["record", "--check"]) == 0
     falsify(recorded)
     (recorded / "old-1.csv.gz").touch()
     before = contents(recorded)
@@ -153,8 +160,8 @@ def changed(column, value, n_runs):
     ],
 )
 def test_the_tolerances(new, here, elsewhere):
-    assert agreement.compare(RUNS, new, SAME_MACHINE)[0] == here
-    assert agreement.compare(RUNS, new, OTHER_MACHINE)[0] == elsewhere
+    assert agreement.assess(RUNS, new, SAME_MACHINE)[0] == here
+    assert agreement.assess(RUNS, new, OTHER_MACHINE)[0] == elsewhere
 
 
 def test_the_manual_states_the_tolerances():
@@ -174,7 +181,7 @@ def test_recorded_timings_name_their_machine(chapter, tmp_path, monkeypatch):
     (tmp_path / "one").mkdir()
     (tmp_path / "one/about.json").write_text('{"machine": "an abacus"}')
     monkeypatch.setenv("HCL_RECORD", str(tmp_path))
-    line = json.dumps({"recorded": 2, "computed": 1, "unrecordable": 1, "timed": True})
+    line = json.dumps({"recorded": 2, "computed": 2, "timed": True})
     code = f"import os, pathlib; _ = pathlib.Path(os.environ['HCL_RUN_LOG']).write_text({line!r})"
     note = schedule.execute(chapter("one", code, quick=True), {}).cells[1].outputs[0]
     assert re.search("2 of its 4 runs.*measured on an abacus", note.data["text/plain"])

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from hcl.publish import Failure
+from hcl.publish import Failure, cli
 from hcl.publish.changes import Rerun
 from hcl.publish.run import run
 from hcl.publish.sweep import sweep
@@ -63,7 +63,7 @@ def test_changes_compare_like_with_like(chapter, book_values):
     assert Rerun(chapter("unrecorded"), {}, OWN).checks()["book_value"].isna().all()
 
 
-def test_a_reruns_page(chapter, book_values, tmp_path, capsys):
+def test_a_reruns_page(chapter, no_kernel, book_values, tmp_path, capsys):
     one = chapter(
         "one",
         *(
@@ -102,7 +102,7 @@ def test_a_reruns_page(chapter, book_values, tmp_path, capsys):
         run(one, {}, tmp_path / "out")
 
 
-def test_a_report_on_a_users_file(chapter, tmp_path):
+def test_a_report_on_a_users_file(chapter, no_kernel, tmp_path):
     file = tmp_path / "<i>my *data*.csv"
     file.touch()
     report = chapter(
@@ -123,7 +123,7 @@ def test_a_report_on_a_users_file(chapter, tmp_path):
     assert page.select("pre") == page.select("details pre") != []
 
 
-def test_a_sweep(chapter, tmp_path, contents, monkeypatch):
+def test_a_sweep(chapter, no_kernel, tmp_path, contents, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     code = f"""assert name != 'bad'
 keep_file('main_result.csv', {RESULT!r} + f'iris,gain,{{len(name)}},0.5')
@@ -148,3 +148,14 @@ keep_file(f'only_{{len(name)}}.csv', 'name\\n007')"""
         (out / file).write_text("edited")
         with pytest.raises(ValueError, match=f"overwrite {file.rpartition('/')[2]}"):
             sweep(one, {}, "name", "bad,a", out, False)
+
+
+def test_a_sweep_does_not_start_over_a_plain_runs_tables(chapter, no_kernel, tmp_path, capsys):
+    one, out = chapter("one", "keep_file('a.csv', f'x\\n{seed}')", quick=True), tmp_path / "out"
+    assert cli.main(["run", "one", "--vary", "seed", "1,2", "-o", str(tmp_path / "both")]) == 0
+    assert (tmp_path / "both/a.csv").read_text() == "seed,x\n1,1\n2,2\n"
+    run(one, {}, out)
+    capsys.readouterr()
+    with pytest.raises(ValueError, match="overwrite a.csv"):
+        sweep(one, {}, "seed", "1,2", out, False)
+    assert "Running" not in capsys.readouterr().out

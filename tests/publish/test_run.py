@@ -1,7 +1,6 @@
 """What `hcl run` may do to a folder, and how it runs a notebook, on chapters of a few lines."""
 
 import ast
-import copy
 import json
 import shutil
 import socket
@@ -20,7 +19,6 @@ from hcl.publish.run import run
 from hcl.study import datasets
 
 SCORES = 'page.keep(pd.DataFrame({"x": [dataset]}), "scores")'
-EXECUTED = {}
 
 
 @pytest.fixture(autouse=True)
@@ -29,19 +27,6 @@ def temporary(tmp_path, monkeypatch):
     with tempfile.TemporaryDirectory() as folder:
         monkeypatch.setattr(tempfile, "tempdir", folder)
         yield Path(folder)
-
-
-@pytest.fixture(autouse=True)
-def execute_once(monkeypatch):
-    """Starts no second kernel for the same code and parameters."""
-
-    def execute(notebook, values, fresh, **environment):
-        key = repr([notebook.source, values])
-        if key not in EXECUTED:
-            EXECUTED[key] = kernel.execute(notebook, values, environment)
-        return copy.deepcopy(EXECUTED[key])
-
-    monkeypatch.setattr(running, "execute", execute)
 
 
 @pytest.fixture
@@ -74,7 +59,7 @@ def test_a_notebook_of_plain_papermill_is_not_replaced(chapter, out, refused):
     refused(one, {}, "one.ipynb")
 
 
-def test_replaces_its_own_unchanged_files_and_no_others(chapter, out, contents, refused):
+def test_replaces_its_own_unchanged_files_and_no_others(chapter, no_kernel, out, contents, refused):
     one = chapter("one", SCORES, "page.keep_file(name + '.tex', 'text')")
     (out / "iris.csv").write_text("mine")
     run(one, {"name": "stale"}, out)
@@ -94,7 +79,9 @@ def test_replaces_its_own_unchanged_files_and_no_others(chapter, out, contents, 
 
 
 @pytest.mark.parametrize("file", ["scores.csv", "Scores.CSV"])
-def test_a_clash_that_shows_after_the_run_loses_nothing(file, chapter, out, contents, temporary):
+def test_a_clash_that_shows_after_the_run_loses_nothing(
+    file, chapter, no_kernel, out, contents, temporary
+):
     (out / file).write_text("mine")
     with pytest.raises(ValueError, match=f"overwrite {file}") as refusal:
         run(chapter("one", SCORES), {}, out)
@@ -105,7 +92,9 @@ def test_a_clash_that_shows_after_the_run_loses_nothing(file, chapter, out, cont
     assert (spare / "scores.csv").read_text() == "x\niris\n"
 
 
-def test_a_file_that_is_held_open_leaves_earlier_results_whole(chapter, out, contents, held_open):
+def test_a_file_that_is_held_open_leaves_earlier_results_whole(
+    chapter, no_kernel, out, contents, held_open
+):
     one = chapter("one", SCORES, "page.keep_file(name + '.tex', 'text')")
     run(one, {"name": "stale"}, out)
     before, values = contents(out), {"name": "fresh", "dataset": "wine"}
@@ -119,7 +108,7 @@ def test_a_file_that_is_held_open_leaves_earlier_results_whole(chapter, out, con
 
 
 @pytest.mark.parametrize("version", ["0_1", "0_2"])
-def test_a_folder_of_an_earlier_version(version, chapter, out, contents):
+def test_a_folder_of_an_earlier_version(version, chapter, no_kernel, out, contents):
     shutil.copytree(Path(__file__).with_name(f"run_of_{version}"), out, dirs_exist_ok=True)
     run(chapter("hidden_union", SCORES, "page.keep_file('unions.csv', 'new')"), {}, out)
     files = contents(out)
@@ -128,7 +117,9 @@ def test_a_folder_of_an_earlier_version(version, chapter, out, contents):
 
 
 def test_a_failure_is_short_and_keeps_earlier_results(chapter, out, contents):
-    one = chapter("one", SCORES, "assert name == 'scores', 'a reason'")
+    one = chapter(
+        "one", "keep_file('scores.csv', dataset)", "assert name == 'scores', 'a reason'", quick=True
+    )
     run(one, {}, out)
     before = contents(out)
     with pytest.raises(Failure, match="at: assert name .*\nAssertionError: a reason$"):
@@ -149,7 +140,9 @@ def test_only_bad_input_is_reported_without_its_cell(code, message, chapter, out
         run(chapter("one", code, quick=True), {"name": "absent"}, out)
 
 
-def test_a_report_is_replaced_only_by_one_on_the_same_file(chapter, out, tmp_path, refused):
+def test_a_report_is_replaced_only_by_one_on_the_same_file(
+    chapter, no_kernel, out, tmp_path, refused
+):
     report = chapter("your_data", "keep_file('scores.csv', dataset)", quick=True)
     first, second, moved = (tmp_path / name for name in ("a.csv", "b.csv", "c.csv"))
     first.write_text("a typo")
@@ -170,7 +163,7 @@ def test_a_report_is_replaced_only_by_one_on_the_same_file(chapter, out, tmp_pat
 
 
 @pytest.mark.parametrize("answer", ["1", "..."])
-def test_a_solution_must_pass_its_check(answer, chapter, out):
+def test_a_solution_must_pass_its_check(answer, chapter, no_kernel, out):
     one = chapter("one", ("check", f"with self_check():\n    expect({answer}, 2, 'It')"))
     with pytest.raises(Failure, match="fails its self-check"):
         run(one, {}, out)

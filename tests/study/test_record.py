@@ -26,7 +26,7 @@ def run(tmp_path, monkeypatch):
     def call(methods, data, folds=3, seed=0):
         table = evaluation.summarise(evaluation.cross_validate(methods, data, folds, seed))
         line = json.loads((tmp_path / "log").read_text().splitlines()[-1])
-        return table, (line["recorded"], line["computed"] + line["unrecordable"])
+        return table, (line["recorded"], line["computed"])
 
     return call
 
@@ -44,6 +44,15 @@ def test_a_recorded_run_is_the_computed_one_and_only_new_runs_cost(run):
     assert run(methods, data)[1] == (4, 0)
 
 
+def test_an_ignored_record_is_neither_read_nor_written(run, tmp_path):
+    damaged = tmp_path / "record/cross_validation-1.csv.gz"
+    damaged.parent.mkdir()
+    damaged.write_text("not a table")
+    with record.ignored():
+        assert run(KNN, {"iris": read("iris")})[1] == (0, 1)
+    assert list(damaged.parent.iterdir()) == [damaged]
+
+
 def test_any_change_of_parameters_data_or_folds_is_computed(run):
     iris = read("iris")
     run(KNN, {"iris": iris})
@@ -57,7 +66,10 @@ def test_any_change_of_parameters_data_or_folds_is_computed(run):
     assert run(KNN, {"iris": iris})[1] == (0, 1)
 
 
-def test_a_readers_own_class_is_never_recorded(run):
+def test_a_readers_own_class_is_never_recorded(run, monkeypatch):
+    monkeypatch.setenv("HCL_RECORD_MODE", record.ONLY)
+    with pytest.raises(record.NotRecorded, match="folds"):
+        run(KNN, {"iris": read("iris")})
     mine = type("NGLVQClassifier", (NGLVQClassifier,), {"__module__": "mine"})
     for _ in range(2):
         assert run({"mine": mine(random_state=0)}, {"iris": read("iris")})[1] == (0, 1)
