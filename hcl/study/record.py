@@ -122,10 +122,9 @@ def write(name: str, table: pd.DataFrame) -> None:
 def log(recorded: int, computed: int, timed: bool) -> None:
     """Note how many of a grid's runs were recorded and computed, and if they hold measurements."""
     if path := os.environ.get("HCL_RUN_LOG"):
+        line = json.dumps({"recorded": recorded, "computed": computed, "timed": timed})
         with open(path, "a", encoding="utf-8") as file:
-            print(
-                json.dumps({"recorded": recorded, "computed": computed, "timed": timed}), file=file
-            )
+            print(line, file=file)
 
 
 def remember(name: str, data: Dataset | StandIn) -> None:

@@ -77,6 +77,7 @@ def run_example(code, folder, monkeypatch):
     runpy.run_path("example.py", run_name="__main__")
 
 
+@pytest.mark.filterwarnings("ignore:Dropped the column 'Unnamed")
 def test_documented_commands_and_the_report(no_kernel, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("HCL_RECORD")

@@ -104,6 +104,20 @@ def test_the_check(recorded, experiment, contents, capsys):
     assert "lacks a run" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("machine, verdict", [(None, "DISAGREES"), ("an abacus", "agrees")])
+def test_only_another_machines_runs_may_differ_a_little(machine, verdict, recorded, capsys):
+    path = recorded / "cross_validation-1.csv.gz"
+    table = record.read_table(path)
+    table.loc[0, "right"] -= 1
+    table.to_csv(path, index=False)
+    if machine:
+        (recorded / "about.json").write_text(json.dumps({"machine": machine}))
+    with pytest.raises(Failure):
+        recording.check([])
+    said = capsys.readouterr().out
+    assert f"{path.name} {verdict}" in said and "main_result.csv DISAGREES" in said
+
+
 def test_a_run_falls_back_on_the_installed_datasets(recorded, experiment):
     def result(notebook, fresh=False):
         executed = schedule.execute(notebook, {}, fresh)

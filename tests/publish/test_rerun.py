@@ -63,6 +63,12 @@ def test_changes_compare_like_with_like(chapter, book_values):
     assert Rerun(chapter("unrecorded"), {}, OWN).checks()["book_value"].isna().all()
 
 
+def test_a_check_belongs_to_the_longest_name_in_its_case(chapter):
+    result = RESULT + "heart,gain,1,\nheart 2020,gain,1,\n"
+    own = OWN | {"main_result": result, "checks": CHECKS + "a,p,heart 2020 at K = 1,1,holds\n"}
+    assert Rerun(chapter("one"), {}, own).checks()["dataset"][0] == "heart 2020"
+
+
 def test_a_reruns_page(chapter, no_kernel, book_values, tmp_path, capsys):
     one = chapter(
         "one",
@@ -144,6 +150,7 @@ keep_file(f'only_{{len(name)}}.csv', 'name\\n007')"""
     assert contents(out) == before
     sweep(chapter("one", "keep_file('a.csv', 'x\\n1')", quick=True), {}, "name", "a", out, False)
     assert {path.name for path in out.glob("[!.]*.*")} == {"a.csv", "index.html"}
+    assert {path.name for path in out.glob("name_a/*.csv")} == {"a.csv"}
     for file in "name_a/a.csv", "index.html":
         (out / file).write_text("edited")
         with pytest.raises(ValueError, match=f"overwrite {file.rpartition('/')[2]}"):
