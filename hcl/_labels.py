@@ -76,9 +76,9 @@ class ClassNumbering:
     def probabilities(self, scores: Array, winners: Array) -> Array:
         """Normalise ``scores[sample, code]``, in sorted order, with ``winners`` the largest."""
         scores, winning = scores.astype(float), (np.arange(len(scores)), winners)
-        own = scores[winning]
+        winners_scores = scores[winning]
         scores[winning] = 0
-        scores[winning] = np.maximum(own, TIE_BREAK * scores.max(axis=1))
+        scores[winning] = np.maximum(winners_scores, TIE_BREAK * scores.max(axis=1))
         return self.to_sorted_order(scores / scores.sum(axis=1, keepdims=True), axis=1)
 
 
@@ -135,11 +135,13 @@ def inner_groups(X: Array, groups: ArrayLike | None, used: Array) -> Array:
 
 def stratified_subsample(codes: Array, size: int, least: int, rng: np.random.RandomState) -> Array:
     """The indices of about ``size`` samples, with at ``least`` that many per class if possible."""
-    members = (np.flatnonzero(codes == code) for code in range(codes.max() + 1))
     fraction = size / len(codes)
-    return np.concatenate(
-        [rng.permutation(own)[: max(least, int(fraction * len(own)))] for own in members]
-    )
+    drawn = []
+    for code in range(codes.max() + 1):
+        members = np.flatnonzero(codes == code)
+        count = max(least, int(fraction * len(members)))
+        drawn.append(rng.permutation(members)[:count])
+    return np.concatenate(drawn)
 
 
 def group_numbers(groups: ArrayLike, samples: Array) -> Array:

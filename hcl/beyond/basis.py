@@ -71,6 +71,6 @@ def granular_vectors(bases: list[Basis], coded: Array) -> tuple[Array, list[slic
     ends = np.cumsum([basis.size for basis in bases])
     slices = [slice(end - basis.size, end) for basis, end in zip(bases, ends)]
     functions = np.empty((ends[-1], len(coded)), dtype=np.float32)
-    for basis, values, own in zip(bases, coded.T, slices):
-        functions[own] = basis(values)
+    for basis, values, part in zip(bases, coded.T, slices):
+        functions[part] = basis(values)
     return functions.T, slices

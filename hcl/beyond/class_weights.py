@@ -29,22 +29,22 @@ def fit_log_weights(scores: Array, codes: Array, weights: Array) -> Array:
     present, truth = np.unique(codes, return_inverse=True)
     if len(present) < 2:
         return np.zeros(scores.shape[1])
-    sizes, own = np.bincount(truth, weights), codes[:, None] == np.arange(scores.shape[1])
+    sizes, is_true = np.bincount(truth, weights), codes[:, None] == np.arange(scores.shape[1])
     balanced = weights / sizes[truth]  # They sum to 1 in each class.
-    margins = scores[own] - np.where(own, -np.inf, scores).max(axis=1)
+    margins = scores[is_true] - np.where(is_true, -np.inf, scores).max(axis=1)
     spread = weighted_spread(margins - np.bincount(truth, balanced * margins)[truth], balanced)
     spread = max(spread, LEAST_SPREAD * np.average(np.abs(margins), weights=weights))
     if spread == 0:
         spread = 1.0
     # As in Silverman's rule for a kernel density estimate, the width falls as n ** (-1 / 5).
     width = BANDWIDTH * np.mean(np.maximum(sizes, 1) ** -0.2)
-    is_present = own.any(axis=0)
+    is_present = is_true.any(axis=0)
 
     def loss(b: Array, start: Array) -> tuple[float, Array]:
         decisions = softmax((scores / spread + b) / width, axis=1)
-        recalls = np.bincount(truth, balanced * decisions[own])
+        recalls = np.bincount(truth, balanced * decisions[is_true])
         influence = softmax(-recalls / SOFTNESS)[truth] * balanced
-        slope = (influence * decisions[own]) @ (decisions - own) / width
+        slope = (influence * decisions[is_true]) @ (decisions - is_true) / width
         shift = b - start
         value = SOFTNESS * logsumexp(-recalls / SOFTNESS) + RIDGE * shift @ shift
         return value, np.where(is_present, slope, 0) + 2 * RIDGE * shift

@@ -157,11 +157,11 @@ def relevances(granules: Array, slices: list[slice], prototypes: Prototypes) -> 
     Dividing the ridge by it makes an adaptive ridge (Grandvalet, 1998), which flattens noise.
     """
     w = prototypes.parameters[0, :, :-1]
-    curves = np.array([np.square(granules[:, own] @ w[:, own].T).sum() for own in slices])
-    functions = np.array([np.square(granules[:, own]).sum() for own in slices])
+    curves = np.array([np.square(granules[:, part] @ w[:, part].T).sum() for part in slices])
+    functions = np.array([np.square(granules[:, part]).sum() for part in slices])
     if not curves.any():
         return np.ones(w.shape[1])
     typical = curves.sum() / functions.sum()
     ratios = np.divide(curves / typical, functions, out=np.ones_like(curves), where=functions > 0)
     by_column = np.maximum(ratios**RELEVANCE_POWER, LEAST_RELEVANCE)
-    return np.repeat(by_column, [own.stop - own.start for own in slices])
+    return np.repeat(by_column, [part.stop - part.start for part in slices])

@@ -158,7 +158,7 @@ class SoftNGLVQClassifier(TableClassifier):
             fitted = trainer.train(start, self.alpha_ / relevance, self.max_iter)
 
         w, self._biases = fitted.parameters[0, :, :-1], fitted.parameters[0, :, -1].astype(float)
-        self._weights = [w[:, own].astype(float) for own in slices]
+        self._weights = [w[:, part].astype(float) for part in slices]
         self._classes, self.n_iter_ = fitted.classes, fitted.n_steps
         self.prototype_labels_ = self._numbering.decode(self._classes)
         self.prototypes_per_class_ = self._numbering.to_sorted_order(np.bincount(self._classes))

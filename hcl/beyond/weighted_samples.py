@@ -71,7 +71,7 @@ def read_weighted_samples(
     is_first = _starts_a_run(keys[order])
     firsts, counts = order[is_first], np.bincount(is_first.cumsum() - 1, weights[order])
     X, labels = data[firsts], labels[firsts]
-    columns = [Column(values, counts, own) for values, own in zip(X.T, estimator.categories_)]
+    columns = [Column(values, counts, levels) for values, levels in zip(X.T, estimator.categories_)]
 
     numbering, codes = number_classes(labels)
     setting = estimator.class_weight

@@ -64,8 +64,8 @@ class NeighborIndex:
         self.trees = []
         if points.shape[1] <= TREE_FEATURES and len(self.indices) > TREE_POINTS * len(weights):
             self.trees = [
-                KDTree((self.points[own] - self.centre) * np.sqrt(w), leafsize=32)
-                for own, w in zip(self.slices, weights)
+                KDTree((self.points[part] - self.centre) * np.sqrt(w), leafsize=32)
+                for part, w in zip(self.slices, weights)
             ]
         else:
             x = (self.points - self.centre) / self.unit
@@ -107,9 +107,9 @@ class NeighborIndex:
         scores[n:] = np.inf
         lengths = self.weights @ (q**2).T
         factors = np.ones((q.shape[1] + 2, len(q)), dtype=np.float32)
-        for own, w, length in zip(self.slices, self.weights, lengths):
+        for part, w, length in zip(self.slices, self.weights, lengths):
             factors[:-2], factors[-2] = (-2 * w * q).T, length
-            np.matmul(self.single[own], factors, out=scores[own])
+            np.matmul(self.single[part], factors, out=scores[part])
         stacked = scores.reshape(depth, n_blocks, len(q))
         lowest = np.ascontiguousarray(stacked.min(axis=0).T)
         # At least k points score this low. A score is off by less than a few roundings per
@@ -138,7 +138,7 @@ class NeighborIndex:
             best = np.arange(len(new))[:, None], np.lexsort((at, tie_ranks, new))[:, : self.k]
             distances[active], found[active] = new[best], at[best]
 
-        centres = [self.points[own][::16].mean(axis=0) for own in self.slices]
+        centres = [self.points[part][::16].mean(axis=0) for part in self.slices]
         to_centres = [weighted_distances(queries, *pair) for pair in zip(centres, self.weights)]
         nearest_group = np.argmin(to_centres, axis=0)
         for group in range(len(self.trees)):

@@ -33,12 +33,12 @@ State = list[Subgroups]  # One entry per class.
 
 def criterion(state: State) -> float:
     """Eq. 7's second line: the sum of Eq. 10 over the classes."""
-    return float(np.sum([own.criterion for own in state]))
+    return float(np.sum([subgroups.criterion for subgroups in state]))
 
 
 def samples_stay(before: State, after: State) -> list[bool]:
     """Each class finishes when its samples stop moving."""
-    return [not own.samples_moved for own in after]
+    return [not subgroups.samples_moved for subgroups in after]
 
 
 def criterion_repeats(before: State, after: State) -> list[bool]:
@@ -88,21 +88,21 @@ def dynamic_clustering(
     iteration converged.
     """
     usable = _usable_features(members, rules.floor)
-    means = [steps.moments(X, own)[0] for X, own in zip(members, labels)]
+    means = [steps.moments(X, start)[0] for X, start in zip(members, labels)]
     opposite = steps.opposite_centres(means, rules.printed_equation_9)
     state = [
-        _iterate(X, own, centre, beta, rules, usable, is_start=True)
-        for X, own, centre in zip(members, labels, opposite)
+        _iterate(X, start, centre, beta, rules, usable, is_start=True)
+        for X, start, centre in zip(members, labels, opposite)
     ]
     history, finished = [criterion(state)], [False] * len(members)
     while not all(finished) and len(history) <= max_iter:
         if rules.opposite_centres_move:
-            centroids = [own.centroids for own in state]
+            centroids = [subgroups.centroids for subgroups in state]
             opposite = steps.opposite_centres(centroids, rules.printed_equation_9)
         before = state
         state = [
-            own if done else _iterate(own.samples, own.labels, centre, beta, rules, usable)
-            for own, centre, done in zip(before, opposite, finished)
+            old if done else _iterate(old.samples, old.labels, centre, beta, rules, usable)
+            for old, centre, done in zip(before, opposite, finished)
         ]
         if rules.rejected and rules.rejected(before, state):
             return before, history, True

@@ -202,15 +202,15 @@ class DynamicClustering(KMeansSubgroups):
         state, history, self.converged_ = dynamic_clustering(
             members, self._start(members, kmeans), self.beta, self.max_iter, self._rules()
         )
-        self.centroids_ = np.vstack([own.centroids for own in state])
-        self.weights_ = np.vstack([own.weights for own in state])
-        opposite_centres = [own.opposite_centre for own in state]
+        self.centroids_ = np.vstack([subgroups.centroids for subgroups in state])
+        self.weights_ = np.vstack([subgroups.weights for subgroups in state])
+        opposite_centres = [subgroups.opposite_centre for subgroups in state]
         self.opposite_centres_ = self._numbering.to_sorted_order(opposite_centres)
         self.objective_history_, self.n_iter_ = np.array(history), len(history) - 1
         if not self.converged_:
             message = f"The dynamic clustering had not converged after max_iter={self.max_iter}."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return self._keep_partition(scaled, codes, [own.labels for own in state])
+        return self._keep_partition(scaled, codes, [subgroups.labels for subgroups in state])
 
     def _start(self, members: list[Array], kmeans: list[Array]) -> list[Array]:
         counts = [labels.max() + 1 for labels in kmeans]

@@ -62,9 +62,9 @@ def dynamic_clustering(
     Z_G = steps.printed_opposite_centres([steps.moments(G[g], U[g])[0] for g in classes])
     old = [initialise(G[g], U[g], Z_G[g], beta, weights) for g in classes]
     for _ in range(MAX_ITER):
-        Z_G = steps.printed_opposite_centres([own.Z for own in old])  # Eq. 9
+        Z_G = steps.printed_opposite_centres([part.Z for part in old])  # Eq. 9
         new = [three_steps(G[g], old[g].U, Z_G[g], beta, weights) for g in classes]
-        change = np.sum([own.P for own in new]) - np.sum([own.P for own in old])  # Eq. 7
+        change = np.sum([part.P for part in new]) - np.sum([part.P for part in old])  # Eq. 7
         if change > 0:  # We discard an iteration that raises the criterion.
             return old
         if change == 0:
@@ -101,11 +101,11 @@ def dc_knn(
     seed = draw_seed(check_random_state(random_state))
 
     # Choose the number of subgroups in each class (section 3.5), then cluster (section 3.3).
-    c = [split_class(own, n_subgroups, MAX_SUBGROUPS, seed).max() + 1 for own in G]
+    c = [split_class(G_g, n_subgroups, MAX_SUBGROUPS, seed).max() + 1 for G_g in G]
     partitions = dynamic_clustering(G, start(G, c, seed), beta, weights)
-    U, class_of = number_across_classes([own.U for own in partitions], codes)
-    Z = np.vstack([own.Z for own in partitions])
-    W = np.vstack([own.W for own in partitions])
+    U, class_of = number_across_classes([part.U for part in partitions], codes)
+    Z = np.vstack([part.Z for part in partitions])
+    W = np.vstack([part.W for part in partitions])
 
     # On a tied vote, `mode` returns the first label, which is the nearest neighbour's.
     if variant == 1:  # Section 3.4: the nearest samples vote for their subgroups.

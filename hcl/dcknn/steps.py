@@ -28,8 +28,8 @@ def opposite_centres(centres: list[Array], as_printed: bool = False) -> Array:
 
     As printed, each class's sum is also multiplied by its number of subgroups.
     """
-    counts = np.array([len(own) for own in centres])
-    sums = np.array([own.sum(axis=0) * (len(own) if as_printed else 1) for own in centres])
+    counts = np.array([len(Z) for Z in centres])
+    sums = np.array([Z.sum(axis=0) * (len(Z) if as_printed else 1) for Z in centres])
     return (sums.sum(axis=0) - sums) / (counts.sum() - counts)[:, None]
 
 

@@ -39,11 +39,11 @@ def silhouette(distances: Array, labels: Array) -> float:
 
     ``a`` is a sample's mean distance to the rest of its subgroup, and ``b`` to the nearest other.
     """
-    own = labels[:, None] == np.arange(labels.max() + 1)
-    sums, sizes = distances @ own.astype(float), own.sum(axis=0)
+    is_member = labels[:, None] == np.arange(labels.max() + 1)
+    sums, sizes = distances @ is_member.astype(float), is_member.sum(axis=0)
     not_alone = sizes[labels] > 1
-    a = sums[own][not_alone] / (sizes[labels][not_alone] - 1)
-    b = np.where(own, np.inf, sums / sizes).min(axis=1)[not_alone]
+    a = sums[is_member][not_alone] / (sizes[labels][not_alone] - 1)
+    b = np.where(is_member, np.inf, sums / sizes).min(axis=1)[not_alone]
     return float(np.sum((b - a) / np.maximum(a, b)) / len(labels))
 
 
@@ -71,7 +71,7 @@ def number_across_classes(partition: list[Array], codes: Array) -> tuple[Array, 
     """Each sample's subgroup, numbered across all classes, and each subgroup's class code."""
     labels = np.empty(len(codes), dtype=int)
     owners: list[int] = []
-    for code, own in enumerate(partition):
-        labels[codes == code] = len(owners) + own
-        owners += [code] * (own.max() + 1)
+    for code, within_class in enumerate(partition):
+        labels[codes == code] = len(owners) + within_class
+        owners += [code] * (within_class.max() + 1)
     return labels, np.array(owners)

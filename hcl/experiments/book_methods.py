@@ -83,7 +83,8 @@ def candidates(n_candidates: int, seed: int, n_trees: int = 100) -> dict[str, li
     }
     methods["Random forest"].set_params(n_estimators=n_trees)
     methods["Gradient boosting"].set_params(max_iter=n_trees)
+    settings = {name: [{}, *ALTERNATIVES[name]][:n_candidates] for name in methods}
     return {
-        name: [clone(model).set_params(**own) for own in [{}, *ALTERNATIVES[name]][:n_candidates]]
+        name: [clone(model).set_params(**setting) for setting in settings[name]]
         for name, model in methods.items()
     }

@@ -99,7 +99,7 @@ def compare(
         raise ValueError("compare needs a dict of classifiers by name, and at least one dataset.")
     yours = {name: _candidates(name, given, seed) for name, given in methods.items()}
     book = book_methods.candidates(max(map(len, yours.values())), seed) if with_book else {}
-    everyone = yours | {name: own for name, own in book.items() if name not in yours}
+    everyone = yours | {name: models for name, models in book.items() if name not in yours}
     data = {
         name: read_with_warning(source) if isinstance(source, str | Path) else as_dataset(source)
         for name, source in _by_name(datasets).items()

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -37,14 +37,14 @@ def nested_fits(
 
     A dataset of more than ``repeat_up_to`` samples is divided into folds only once.
     """
-    check_count("folds", folds, 3 if any(len(own) > 1 for own in methods.values()) else 2)
+    check_count("folds", folds, 3 if any(len(models) > 1 for models in methods.values()) else 2)
     check_count("repeats", repeats)
-    tasks = [
-        ({"dataset": name, "method": method, "repeat": repeat}, (own, dataset, folds, seed, repeat))
-        for name, dataset in data.items()
-        for method, own in methods.items()
-        for repeat in range(repeats if dataset.n_samples <= repeat_up_to else 1)
-    ]
+    tasks = []
+    for name, dataset in data.items():
+        n_repeats = repeats if dataset.n_samples <= repeat_up_to else 1
+        for method, repeat in product(methods, range(n_repeats)):
+            marks = {"dataset": name, "method": method, "repeat": repeat}
+            tasks.append((marks, (methods[method], dataset, folds, seed, repeat)))
     return evaluation.with_tallies(grid_table(_nested_folds, tasks, "fits", n_jobs))
 
 

@@ -145,9 +145,9 @@ def _verdict_row(
     absent = [name for name in needed if name not in run]
     n_run = max(len(needed) - len(absent), 1)
     verdicts = {}
-    for name, own in outcomes.items():
-        checks_per_dataset = math.ceil(len(own) / n_run)
-        verdicts[name] = verdict(own, claim.scope, checks_per_dataset * len(absent))
+    for name, results in outcomes.items():
+        checks_per_dataset = math.ceil(len(results) / n_run)
+        verdicts[name] = verdict(results, claim.scope, checks_per_dataset * len(absent))
     found, sensitivity = verdicts.get(paper.primary, UNCHECKED), []
     for other in VERDICTS:
         names = [name for name in verdicts if verdicts[name] == other and name != REPAIRED]

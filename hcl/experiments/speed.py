@@ -212,9 +212,9 @@ def time_growth(
 def tenfold_growth(measured: pd.DataFrame) -> pd.DataFrame:
     """Each fit of `time_growth` at its largest size, against the size nearest to a tenth of that."""
     summary = {}
-    for work, own in measured.groupby("work", sort=False):
-        last = own.iloc[-1]
-        tenth = own.iloc[(own["rows"] - last["rows"] / 10).abs().argmin()]
+    for work, sizes in measured.groupby("work", sort=False):
+        last = sizes.iloc[-1]
+        tenth = sizes.iloc[(sizes["rows"] - last["rows"] / 10).abs().argmin()]
         summary[work] = {
             "samples": last["rows"],
             "seconds": last["seconds"],

@@ -161,12 +161,12 @@ def clusters_candidate(
         )
     hidden, in_folds = training.hidden(labels), []
     for fold in space.folds:  # The clusters stay, but only the fold's training samples count.
-        own = hidden[fold.train]
-        if own.max() < 0:  # With no cluster, the fold can only guess the first class.
+        seen = hidden[fold.train]
+        if seen.max() < 0:  # With no cluster, the fold can only guess the first class.
             in_folds.append((fold.Z_train[:1], np.zeros(1, dtype=int)))
         else:
-            owners = _owners(space.codes[fold.train], own)
-            in_folds.append((fold.Z_train[own >= 0], owners[own[own >= 0]]))
+            owners = _owners(space.codes[fold.train], seen)
+            in_folds.append((fold.Z_train[seen >= 0], owners[seen[seen >= 0]]))
     kept, of_sample = labels >= 0, labels[training.point_of_sample]
     clusters = HiddenClasses(training.points[kept], labels[kept], of_sample, hidden)
     return Candidate(space, in_folds, clusters=clusters, eps=eps)

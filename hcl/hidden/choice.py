@@ -71,8 +71,9 @@ def class_kmeans(Z: Array, codes: Array, count: int, seed: int) -> Array:
     """``count`` k-means centres in each class, or fewer in a class that is too small for them."""
     rng, centres = np.random.default_rng(seed), []
     for code in range(codes.max() + 1):
-        own = rng.permutation(Z[codes == code])[: SAMPLES_PER_CLASS * MAX_MULTIPLE]
-        centres.append(kmeans(own, min(count, max(1, len(own) // SAMPLES_PER_CELL)), rng)[1])
+        members = rng.permutation(Z[codes == code])[: SAMPLES_PER_CLASS * MAX_MULTIPLE]
+        most = max(1, len(members) // SAMPLES_PER_CELL)
+        centres.append(kmeans(members, min(count, most), rng)[1])
     return np.vstack(centres)
 
 
@@ -87,13 +88,13 @@ def cell_centres(Z: Array, codes: Array, seed: int) -> Array:
     rng, n_classes = np.random.default_rng(seed), codes.max() + 1
     members, splits = [], []
     for code in range(n_classes):
-        own = rng.permutation(Z[codes == code])[: SAMPLES_PER_CLASS * MAX_MULTIPLE]
-        counts = np.multiply(CELL_COUNTS, max(1, len(own) // SAMPLES_PER_CLASS))
-        counts = counts.clip(max=max(1, len(own) // SAMPLES_PER_CELL))
-        members.append(own)
-        splits.append([kmeans(own, count, rng)[1] for count in counts])
+        drawn = rng.permutation(Z[codes == code])[: SAMPLES_PER_CLASS * MAX_MULTIPLE]
+        counts = np.multiply(CELL_COUNTS, max(1, len(drawn) // SAMPLES_PER_CLASS))
+        counts = counts.clip(max=max(1, len(drawn) // SAMPLES_PER_CELL))
+        members.append(drawn)
+        splits.append([kmeans(drawn, count, rng)[1] for count in counts])
     samples = np.vstack(members)
-    classes = np.arange(n_classes).repeat([len(own) for own in members])
+    classes = np.arange(n_classes).repeat([len(drawn) for drawn in members])
 
     def worst_recall(centres: Array) -> float:
         table = contingency(classes, nearest_centre(samples, centres), n_classes, len(centres))
@@ -103,5 +104,5 @@ def cell_centres(Z: Array, codes: Array, seed: int) -> Array:
 
     combinations = rng.integers(len(CELL_COUNTS), size=(N_COMBINATIONS, n_classes))
     combinations[: len(CELL_COUNTS)] = np.arange(len(CELL_COUNTS))[:, None]  # All classes alike.
-    candidates = (np.vstack([own[i] for own, i in zip(splits, picks)]) for picks in combinations)
+    candidates = (np.vstack([sets[i] for sets, i in zip(splits, picks)]) for picks in combinations)
     return max(candidates, key=worst_recall)

@@ -21,8 +21,8 @@ def margins(points: Array, owners: Array, queries: Array, n_classes: int) -> Arr
     """
     squares = np.full((len(queries), n_classes), np.nan)
     for code in np.unique(owners):
-        own = points[owners == code]
-        squares[:, code] = np.square(queries - own[nearest(own, queries)]).sum(axis=1)
+        assigned = points[owners == code]
+        squares[:, code] = np.square(queries - assigned[nearest(assigned, queries)]).sum(axis=1)
     squares = np.where(np.isnan(squares), np.nanmax(squares, axis=1, keepdims=True), squares)
     return np.sqrt(squares - squares.min(axis=1, keepdims=True))
 

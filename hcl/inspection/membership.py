@@ -30,11 +30,11 @@ def _dcknn_costs(model: DCKNNClassifier, X: Any) -> Array:
     scaled, floor = fitted.scaler_(read_queries(model, X)), fitted._rules().floor
     costs = np.empty((len(scaled), len(fitted.subgroup_classes_)))
     for label, opposite in zip(fitted.classes_, fitted.opposite_centres_):
-        own = fitted.subgroup_classes_ == label
-        gaps, weights = fitted.centroids_[own] - opposite, fitted.weights_[own]
+        in_class = fitted.subgroup_classes_ == label
+        gaps, weights = fitted.centroids_[in_class] - opposite, fitted.weights_[in_class]
         slopes = np.divide(1, gaps, out=np.zeros_like(gaps), where=gaps**2 > steps.ON_THE_POLE)
         powers = (weights / weights.max()) ** fitted.beta
-        costs[:, own] = steps.row_costs(scaled - opposite, slopes, powers, floor)
+        costs[:, in_class] = steps.row_costs(scaled - opposite, slopes, powers, floor)
     return costs
 
 
@@ -42,7 +42,7 @@ def _soft_dcknn_costs(model: SoftDCKNNClassifier, X: Any) -> Array:
     """The squared distances to the subgroups' means, in the space where k-means found them."""
     numbers = as_numbers(model._samples.columns, read_table(model, X))
     points = model._standardise(np.hstack(model._coordinates(numbers)))
-    means = [model._index.points[own].mean(axis=0) for own in model._index.slices]
+    means = [model._index.points[part].mean(axis=0) for part in model._index.slices]
     return np.column_stack([np.square(points - mean).sum(axis=1) for mean in means])
 
 

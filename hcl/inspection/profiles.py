@@ -39,13 +39,13 @@ class Trait:
 
     def contrast(self, members: Array, rest: Array) -> str:
         """The ``members`` against the ``rest``, in words."""
-        own, other = self.typical(members), self.typical(rest)
+        ours, other = self.typical(members), self.typical(rest)
         if self.is_indicator:
-            return f"{own} with {self.label} (rest {other})"
-        if own != other:
-            return f"median {self.label} {own} (rest {other})"
-        own, other = (number(float(np.nanmean(self.values[side]))) for side in (members, rest))
-        return f"mean {self.label} {own} (rest {other})"
+            return f"{ours} with {self.label} (rest {other})"
+        if ours != other:
+            return f"median {self.label} {ours} (rest {other})"
+        ours, other = (number(float(np.nanmean(self.values[side]))) for side in (members, rest))
+        return f"mean {self.label} {ours} (rest {other})"
 
     def standardised(self) -> pd.Series:
         """The values' standardised ranks, which neither a unit nor an outlier affects."""
@@ -103,7 +103,7 @@ class Profiles:
 
     def _marks(self, subgroup: int) -> list[Trait]:
         """The trait of each column in which a subgroup differs most, the most different first."""
-        gaps = {trait: own[subgroup] for trait, own in self._differences.items()}
+        gaps = {trait: sizes[subgroup] for trait, sizes in self._differences.items()}
         ranked = sorted(gaps, key=lambda trait: -gaps[trait])
         return _first_of_each_column(trait for trait in ranked if gaps[trait] > 0)
 

@@ -76,7 +76,7 @@ class PointPrototypes:
     """
 
     def __init__(self, X: Array, members: list[Array]) -> None:
-        self.X, self.values = X, np.array([X[own].mean(axis=0) for own in members])
+        self.X, self.values = X, np.array([X[indices].mean(axis=0) for indices in members])
         self._extent = max(1.0, float(np.abs(X).max()))  # 1, for features in [0, 1].
 
     def nearest(self, sample: int) -> int:

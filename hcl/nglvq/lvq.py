@@ -172,7 +172,7 @@ class LVQClassifier(
         self, X: Array, codes: Array, members: list[Array], rng: np.random.RandomState
     ) -> None:
         """Start each prototype as the mean of its ``members``, and apply the learning rule."""
-        first = [own[0] for own in members]
+        first = [indices[0] for indices in members]
         self._classes, self._n_features_out = codes[first], len(members)
         self.prototype_labels_ = self._numbering.decode(self._classes)
         per_code = np.bincount(self._classes, minlength=len(self.classes_))
@@ -187,7 +187,7 @@ class LVQClassifier(
 
         # The prototypes are given only the samples that training uses, numbered from 0.
         used = np.unique(np.concatenate([*members, draws]))
-        members = [used.searchsorted(own) for own in members]
+        members = [used.searchsorted(indices) for indices in members]
         self._prototypes = self._new_prototypes(X[used], members)
         steps = progress(used.searchsorted(draws).tolist(), "steps", self.verbose)
         learn(
@@ -206,7 +206,7 @@ class LVQClassifier(
         nearest, by_class = [], []
         for distances in self._distances_in_blocks(prototypes, X):
             nearest.append(distances.argmin(axis=1))
-            by_class.append([distances[:, own].min(axis=1, initial=np.inf) for own in of_class])
+            by_class.append([distances[:, mask].min(axis=1, initial=np.inf) for mask in of_class])
         return np.concatenate(nearest), np.hstack(by_class).T
 
     def _distances_in_blocks(self, prototypes: Prototypes, X: Array) -> Iterator[Array]:

@@ -58,8 +58,8 @@ def nglvq(
 
     # Step 2: each prototype starts as one random sample, or as the mean of several (Eq. 13).
     members = start(scaled, y, q, rng)
-    mu = np.array([centroid(G[own]) for own in members])
-    labels = y[[own[0] for own in members]]
+    mu = np.array([centroid(G[indices]) for indices in members])
+    labels = y[[indices[0] for indices in members]]
 
     # Step 3: a random sample moves its nearest prototype, at a rate that falls linearly.
     for t, r in enumerate(rng.randint(len(X), size=N)):

@@ -33,7 +33,7 @@ class Fold(NamedTuple):
         """The k-means subgroups, as indices into ``X[train]``, and their classes."""
         own_codes = codes[self.train]
         members = subgroups(X[self.train], own_codes, counts, self.seed)
-        return members, own_codes[[own[0] for own in members]]
+        return members, own_codes[[indices[0] for indices in members]]
 
 
 def validation_folds(X: Array, codes: Array, groups: ArrayLike | None, seed: int) -> list[Fold]:
@@ -75,7 +75,7 @@ def _held_out_correct(X: Array, codes: Array, folds: list[Fold], counts: Array) 
     correct = []
     for fold in folds:
         members, classes = fold.start(X, codes, counts)
-        means = np.array([X[fold.train[own]].mean(axis=0) for own in members])
+        means = np.array([X[fold.train[indices]].mean(axis=0) for indices in members])
         nearest = pairwise_distances_argmin(X[fold.test], means)
         correct.append(classes[nearest] == codes[fold.test])
     groups = np.concatenate([fold.test_groups for fold in folds])

@@ -120,7 +120,7 @@ def _index(app: Any, doctree: nodes.document, docname: str) -> None:
     targets: dict[str, str] = {}
     for node in doctree.findall(nodes.Element):
         for keyword in _keywords(node, docname.startswith("notebooks/")):
-            ids = [own for part in _lineage(node) for own in part["ids"]]
+            ids = [name for part in _lineage(node) for name in part["ids"]]
             targets.setdefault(keyword, ids[0] if ids else "")
     entries = [("single", keyword, target, "main", None) for keyword, target in targets.items()]
     doctree.append(addnodes.index(entries=entries))

@@ -67,8 +67,8 @@ def execute(
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             log = Path(folder, "runs")
             log.touch()
-            own = {"HCL_RUN_LOG": str(log), **(environment or {})}
-            executed = _papermill(notebook, values, own, Path(folder))
+            additions = {"HCL_RUN_LOG": str(log), **(environment or {})}
+            executed = _papermill(notebook, values, additions, Path(folder))
             grids = list(map(json.loads, log.read_text(encoding="utf-8").splitlines()))
     except papermill.PapermillExecutionError as error:
         raise _failure(notebook, values, error) from None
@@ -89,10 +89,11 @@ def execute(
 
 
 def _papermill(
-    notebook: Notebook, values: dict[str, Any], own: dict[str, str], folder: Path
+    notebook: Notebook, values: dict[str, Any], additions: dict[str, str], folder: Path
 ) -> NotebookNode:
     # An empty profile keeps the reader's own IPython start-up files out of the results.
-    environment = dict(os.environ, IPYTHONDIR=str(folder), PYDEVD_DISABLE_FILE_VALIDATION="1") | own
+    environment = dict(os.environ, IPYTHONDIR=str(folder), PYDEVD_DISABLE_FILE_VALIDATION="1")
+    environment |= additions
     if not sys.stderr.isatty():
         environment["TQDM_DISABLE"] = "1"
     bar = {"desc": notebook.name, "leave": False, "mininterval": 1}

@@ -46,7 +46,6 @@ class Notebook:
             )
         cells = json.loads(self.path.read_text(encoding="utf-8"))["cells"]
         self.source = "\n".join("".join(cell["source"]) for cell in cells)
-        self.code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
         self.title = self.source.partition("\n")[0].lstrip("# ")
         tagged = (cell for cell in cells if "parameters" in cell["metadata"].get("tags", []))
         code = "".join(next(tagged)["source"])
@@ -66,7 +65,7 @@ class Notebook:
 
     def changed(self, overrides: dict[str, Any]) -> dict[str, Any]:
         """The overrides that differ from the book's values."""
-        return {key: own for key, own in overrides.items() if own != self.parameters[key].default}
+        return {key: new for key, new in overrides.items() if new != self.parameters[key].default}
 
     def report_title(self, overrides: dict[str, Any]) -> str:
         """The name of the user's file if the page is a report on it, and empty for a chapter."""

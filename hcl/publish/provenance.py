@@ -47,7 +47,7 @@ def merged(machines: list[dict[str, str]]) -> dict[str, str]:
     for one in machines:
         for key, value in one.items():
             values.setdefault(key, []).extend(value.split("; "))
-    return {key: "; ".join(dict.fromkeys(own)) for key, own in values.items()}
+    return {key: "; ".join(dict.fromkeys(seen)) for key, seen in values.items()}
 
 
 def book_values(chapter: str) -> dict[str, str]:

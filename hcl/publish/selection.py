@@ -31,7 +31,7 @@ def _sections(cells: list[NotebookNode]) -> list[list[NotebookNode]]:
     return [cells for cells in sections if not cells[0].source.startswith("## Exercises")]
 
 
-def _excuse(section: list[NotebookNode]) -> str | None:
+def _said_instead(section: list[NotebookNode]) -> str | None:
     """What a section said in place of its tables and figures, which may be nothing. None if it ran."""
     code = [cell for cell in section if cell.cell_type == "code"]
     if not any(f"{function}(" in cell.source for cell in code for function in SHOWING):
@@ -49,11 +49,11 @@ def rerun(executed: NotebookNode, changed: Rerun) -> NotebookNode:
     title, cells, *sections = _sections(executed.cells)
     opening = changed.opening()
     for section in sections:
-        if (excuse := _excuse(section)) is None:
+        if (reason := _said_instead(section)) is None:
             cells += section
         else:
             heading = section[0].source.partition("\n")[0].removeprefix("## ")
-            opening += f"\n\nThe section “{heading}” is left out. {excuse}"
+            opening += f"\n\nThe section “{heading}” is left out. {reason}"
     if "Exercise" in changed.notebook.source:
         opening += f"\n\nThe exercises are in the book, and in `{changed.notebook.path.name}`."
     return nbformat.from_dict({"cells": [*title, new_markdown_cell(f"{opening}\n\n---"), *cells]})
@@ -64,6 +64,6 @@ def report(executed: NotebookNode, title: str) -> NotebookNode:
     _, introduction, *sections = _sections(executed.cells)
     cells = [new_markdown_cell(f"# {text(title)}")]
     for section in introduction, *sections:
-        if section is introduction or _excuse(section) != "":
+        if section is introduction or _said_instead(section) != "":
             cells += [cell for cell in section if "book-only" not in tags(cell)]
     return nbformat.from_dict({"cells": cells})

@@ -37,7 +37,7 @@ def sweep(
     labels = list(dict.fromkeys(convert(typed, "list[str]")))
     values = {label: notebook.check(given | {name: label}) for label in labels}
     homes = _subfolders(name, labels)
-    inputs = [path for own in values.values() for path in notebook.input_files(own)]
+    inputs = [path for chosen in values.values() for path in notebook.input_files(chosen)]
     listing = folder / f".{notebook.name}.sweep.json"  # The checksums of the files beside it.
     written = json.loads(listing.read_text()) if listing.exists() else {}
     plain_tables = [file for file in run.earlier_run(notebook, folder)[1] if file.endswith(".csv")]
@@ -54,9 +54,10 @@ def sweep(
             runs[label], _ = run.results(notebook, values[label], fresh)
             files |= {f"{home}/{file}": content for file, content in runs[label].items()}
         fixed = {key: value for key, value in values[labels[0]].items() if key != name}
-        own, main_result = _compared(notebook, fixed, name, runs, homes)
-        files |= own | {listing.name: json.dumps({file: checksum(own[file]) for file in own})}
-        stale = stale_files(folder, written, list(own), inputs)
+        summary, main_result = _compared(notebook, fixed, name, runs, homes)
+        checksums = {file: checksum(content) for file, content in summary.items()}
+        files |= summary | {listing.name: json.dumps(checksums)}
+        stale = stale_files(folder, written, list(summary), inputs)
         for label, home in homes.items():
             unused = run.check_folder(notebook, values[label], folder / home, list(runs[label]))
             stale += [f"{home}/{file}" for file in unused]
@@ -96,8 +97,8 @@ def _compared(
 ) -> tuple[dict[str, str], str]:
     """The stacked tables and the index, by file name, and the main result for the terminal."""
     files = {}
-    for file in sorted({file for own in runs.values() for file in own if file.endswith(".csv")}):
-        tables = {label: own[file] for label, own in runs.items() if file in own}
+    for file in sorted({file for made in runs.values() for file in made if file.endswith(".csv")}):
+        tables = {label: made[file] for label, made in runs.items() if file in made}
         files[file] = to_csv(_stacked(name, tables))
     links = [f"- [{text(name)} = {text(v)}](./{homes[v]}/{notebook.name}.html)" for v in runs]
     downloads = ", ".join(f"[{text(file)}](./{file})" for file in files) or "none"
@@ -143,13 +144,13 @@ def _figure(result: pd.DataFrame, name: str, labels: list[str]) -> Figure:
     shifts = np.linspace(-0.2, 0.2, len(datasets) + 2)[1:-1]  # So that the bars do not overlap.
     lines = {}
     for ax, (quantity, rows) in zip(axes, quantities):
-        for dataset, own in rows.groupby("dataset", sort=False):
+        for dataset, points in rows.groupby("dataset", sort=False):
             at = datasets.index(dataset)
-            x = own["varied"].map(labels.index) + shifts[at]
+            x = points["varied"].map(labels.index) + shifts[at]
             palettes_used = at // len(plots.PALETTE)  # When colours repeat, the marker changes.
             marker = plots.MARKERS[palettes_used % len(plots.MARKERS)]
             style = {"color": f"C{at}", "marker": marker, "markersize": 4, "elinewidth": 0.8}
-            lines[dataset] = ax.errorbar(x, own["value"], own["spread"].abs(), **style)
+            lines[dataset] = ax.errorbar(x, points["value"], points["spread"].abs(), **style)
         ax.set_xticks(range(len(labels)), [label[-MAX_TICK:] for label in labels])
         ax.set(xlabel=name, ylabel=textwrap.fill(str(quantity), 28))
     fig.legend(lines.values(), lines, loc="outside upper center", ncols=3)

@@ -21,9 +21,9 @@ _COLUMNS = (
 def _gather(tables: Tables, name: str) -> pd.DataFrame:
     """The tables of this name from all notebooks, as one table of text."""
     found = [
-        pd.read_csv(io.StringIO(own[name]), dtype=str, na_filter=False).assign(notebook=notebook)
-        for notebook, own in tables.items()
-        if name in own
+        pd.read_csv(io.StringIO(kept[name]), dtype=str, na_filter=False).assign(notebook=notebook)
+        for notebook, kept in tables.items()
+        if name in kept
     ]
     return pd.concat(found, ignore_index=True)
 

@@ -47,9 +47,9 @@ def arrays(data: Dataset | tuple[Any, ...]) -> tuple[Array, Array]:
     return prepare(X, np.arange(len(X)), scale=False), class_codes(y)
 
 
-def thinned(n_rows: int, most: int) -> slice:
+def thinned(n_samples: int, most: int) -> slice:
     """Evenly spaced samples, no more than ``most``."""
-    return slice(None, None, math.ceil(n_rows / most))
+    return slice(None, None, math.ceil(n_samples / most))
 
 
 def group_arguments(estimator: Any, groups: Array) -> dict[str, Array]:

@@ -88,9 +88,9 @@ def _imports(nodes: Iterable[ast.AST]) -> dict[str, tuple[str, str]]:
 @cache
 def _uses(module: str, name: str) -> frozenset[tuple[str, str]]:
     """The definitions that one definition mentions, each as a module and a name."""
-    own = _definitions(module)
-    nodes = [node for statement in own.get(name, []) for node in ast.walk(statement)]
-    imports = _imports([*chain.from_iterable(own.values()), *nodes])
+    defined = _definitions(module)
+    nodes = [node for statement in defined.get(name, []) for node in ast.walk(statement)]
+    imports = _imports([*chain.from_iterable(defined.values()), *nodes])
     attributes = {id(node.value): node.attr for node in nodes if isinstance(node, ast.Attribute)}
     found = {(module, ALWAYS), *_imports(nodes).values()}
     for node in nodes:

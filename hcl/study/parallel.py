@@ -136,7 +136,8 @@ def _plan(
 ) -> tuple[list[pd.DataFrame], list[str]]:
     """The rows to take from the record, and the runs to compute, as the record's mode has it."""
     mode = record.mode()
-    absent = {run: own[0] for run, arguments in calls.items() if (own := _stand_ins(arguments))}
+    by_run = {run: _stand_ins(arguments) for run, arguments in calls.items()}
+    absent = {run: stand_ins[0] for run, stand_ins in by_run.items() if stand_ins}
     recorded = record.find(name, set(absent if mode == record.FRESH else calls))
     found = {run for table in recorded for run in table[RUN].unique()}
     missing = [run for run in calls if run not in found]

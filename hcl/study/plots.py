@@ -92,8 +92,8 @@ def legend_above(fig: Figure, ax: Axes, columns: int = 4) -> None:
     """One legend for all panels."""
     fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
     for panel in fig.axes:
-        if own := panel.get_legend():
-            own.remove()
+        if legend := panel.get_legend():
+            legend.remove()
 
 
 def plane(X: Array) -> Array:
@@ -120,10 +120,10 @@ def scatter(
     classes = groups if classes is None else classes
     colours = group_colours(groups)
     for code in np.unique(classes):
-        own = classes == code
+        in_class = classes == code
         marker = MARKERS[code % len(MARKERS)]
-        x, y = xy[own, 0], xy[own, 1]
-        ax.scatter(x, y, c=colours[own].tolist(), marker=marker, s=size, linewidths=0)
+        x, y = xy[in_class, 0], xy[in_class, 1]
+        ax.scatter(x, y, c=colours[in_class].tolist(), marker=marker, s=size, linewidths=0)
     ax.set(xlabel=f"{axis} 1", ylabel=f"{axis} 2")
 
 
@@ -169,9 +169,9 @@ def curves_by_k(runs: pd.DataFrame) -> Figure:
     """Mean accuracy against K, with a panel per dataset and a line per method."""
     datasets = runs.groupby("dataset", sort=False)
     fig, axes = panels(len(datasets), height=2.6 if len(datasets) < 4 else 1.9)
-    for ax, (name, own) in zip(axes, datasets):
-        styles = by_method(own["method"])
-        sns.lineplot(own, x="K", y="accuracy", errorbar=None, lw=1.2, ax=ax, **styles)
+    for ax, (name, rows) in zip(axes, datasets):
+        styles = by_method(rows["method"])
+        sns.lineplot(rows, x="K", y="accuracy", errorbar=None, lw=1.2, ax=ax, **styles)
         ax.set(title=name, xlabel="K", ylabel="accuracy")
         ax.xaxis.get_major_locator().set_params(integer=True)
     legend_above(fig, axes[0], 3)

@@ -154,7 +154,7 @@ def _checks(name: str, runs: pd.DataFrame) -> dict[Claim, Checks]:
 def verdicts(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The verdicts and their checks, from runs whose variants are the interpretations."""
     groups = runs.groupby(["variant", "dataset"], sort=False)
-    evidence = [(variant, name, _checks(name, own)) for (variant, name), own in groups]
+    evidence = [(variant, name, _checks(name, rows)) for (variant, name), rows in groups]
     return judge(PAPER, [*by_claim(PAPER, CHECKED, evidence), (TABLE_2, {})], set(runs["dataset"]))
 
 

@@ -161,11 +161,10 @@ class Trial:
             self.baselines[name] = split.accuracies(split.y[winners.T])
 
     def _fit(self, model: DCKNNClassifier, X: Array, seed: int) -> DCKNNClassifier:
-        counts = self.kmeans.n_subgroups_
-        own = clone(model).set_params(n_neighbors=self.max_k, n_subgroups=counts, random_state=seed)
+        shared = {"n_neighbors": self.max_k, "n_subgroups": self.kmeans.n_subgroups_}
         # Whether it converged is one of the results.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return own.fit(X, self.split.y)
+            return clone(model).set_params(random_state=seed, **shared).fit(X, self.split.y)
 
     def run(self, variant: Variant) -> tuple[dict[str, Array], dict[str, float]]:
         """The four methods' accuracies, and how the first start's clustering ended."""
@@ -176,7 +175,7 @@ class Trial:
         seconds = [first.with_centroids(largest_k) for first in firsts]
         curves = dict(self.baselines)
         for name, models in ("DC-KNN1", firsts), ("DC-KNN2", seconds):
-            by_start = [split.accuracies(own.staged_predict(split.queries)) for own in models]
+            by_start = [split.accuracies(fit.staged_predict(split.queries)) for fit in models]
             curves[name] = np.max(by_start, axis=0)
         return curves, self._ending(firsts[0], variant.checks_units)
 
@@ -222,9 +221,9 @@ def _dcknn_variants(
 def _dcknn_rivals(data: Dataset, protocol: Protocol, candidates: list[Any]) -> pd.DataFrame:
     rows, labels_of = [], ClassNumbering(data.y).decode
     for split in splits(data, protocol):
-        models = (clone(own).fit(split.X, labels_of(split.y)) for own in candidates)
-        right = [np.ravel(own.predict(split.queries)) == labels_of(split.truth) for own in models]
-        rows.append(_row(split, np.mean(right, axis=1)))
+        models = (clone(model).fit(split.X, labels_of(split.y)) for model in candidates)
+        predicted = np.array([np.ravel(model.predict(split.queries)) for model in models])
+        rows.append(_row(split, np.mean(predicted == labels_of(split.truth), axis=1)))
     return pd.DataFrame(rows).round(DIGITS)
 
 

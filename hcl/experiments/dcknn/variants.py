@@ -33,10 +33,10 @@ class Variant:
 def equation_21(state: State) -> float:
     """The criterion as a ratio of whole distances, which is the form that section 3.3 names."""
     total = 0.0
-    for own in state:
-        centroids = own.centroids[own.labels]
-        within = weighted_distances(own.samples, centroids, own.weights[own.labels])
-        between = np.square(centroids - own.opposite_centre).sum(axis=1)
+    for part in state:
+        centroids = part.centroids[part.labels]
+        within = weighted_distances(part.samples, centroids, part.weights[part.labels])
+        between = np.square(centroids - part.opposite_centre).sum(axis=1)
         total += np.divide(within, between, out=np.zeros(len(within)), where=between > 0).mean()
     return total
 

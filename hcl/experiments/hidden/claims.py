@@ -146,7 +146,7 @@ def _evidence(
     recall_margin = margin(trained["smallest_class"].iloc[0])
 
     def over_repeats(measure: Callable[..., float], own_margin: float = recall_margin) -> Checks:
-        values = [measure(own) for _, own in validated.groupby("repeat")]
+        values = [measure(sweep) for _, sweep in validated.groupby("repeat")]
         estimate = exact(values[0]) if validated["leave_one_out"].all() else mean(values)
         return {name: (estimate, own_margin)}
 
@@ -162,7 +162,7 @@ def _evidence(
         return {
             IRIS_TRAINING: above_level(papers, score),
             IRIS_BEST: {name: (exact(papers[score].max() - best), margin(n_scored))},
-            LITTLE_CHANGE: over_repeats(lambda own: own[SE].max() - best + DRAMATIC),
+            LITTLE_CHANGE: over_repeats(lambda sweep: sweep[SE].max() - best + DRAMATIC),
             CARRIES_OVER: over_repeats(partial(_carried_over, trained, score)),
         }
 
@@ -172,9 +172,9 @@ def _evidence(
         RAO: over_repeats(partial(_shortfall, "reduction == 'rao'")),
         # An accuracy counts every sample, so its margin is narrower than a recall's.
         COMPARABLE: over_repeats(
-            lambda own: best_setting(own)["accuracy"] - median_accuracy, margin(data.n_samples)
+            lambda sweep: best_setting(sweep)["accuracy"] - median_accuracy, margin(data.n_samples)
         ),
-        NO_CLASS_OMITTED: over_repeats(lambda own: own[SE].max() - 1 / data.n_classes),
+        NO_CLASS_OMITTED: over_repeats(lambda sweep: sweep[SE].max() - 1 / data.n_classes),
     }
     yield IGNORED, name, under(TRAINING_SCORES[IGNORED], "fewest_kept") | cross_validated
     yield ATTACHED, name, under(TRAINING_SCORES[ATTACHED], "smallest_class")

@@ -195,9 +195,9 @@ def best_setting(sweep: pd.DataFrame) -> pd.Series:
 def optima(sweep: pd.DataFrame, data: Mapping[str, Dataset]) -> pd.DataFrame:
     """Each dataset's best setting, with the range of radii that tie with it (Tables 2 and 3)."""
     rows, shared = {}, ["reduction", "min_samples", SE]
-    for name, own in sweep.groupby("dataset", sort=False):
-        best = best_setting(own)
-        tied = own[(own[shared] == best[shared]).all(axis=1)]
+    for name, settings in sweep.groupby("dataset", sort=False):
+        best = best_setting(settings)
+        tied = settings[(settings[shared] == best[shared]).all(axis=1)]
         rows[name] = {
             "reduction": best["reduction"],
             "k_min": best["min_samples"],

@@ -33,11 +33,11 @@ def _your_tallies(
     candidates: list[Any], data: Dataset, protocol: Protocol, repeats: int, folds: int
 ) -> pd.DataFrame:
     def best_tally(splits: Splits) -> Array:
-        return max((_pooled(own, data, splits) for own in candidates), key=_merit)
+        return max((_pooled(model, data, splits) for model in candidates), key=_merit)
 
     def chosen_within(train: Array) -> Any:
         inner = [(train[a], train[b]) for a, b in ten_folds(data.y.iloc[train], protocol.seed)]
-        return max(candidates, key=lambda own: _merit(_pooled(own, data, inner)))
+        return max(candidates, key=lambda model: _merit(_pooled(model, data, inner)))
 
     everything = np.arange(data.n_samples)
     rows = tally_rows(best_tally([(everything, everything)]), method="training", repeat=0)

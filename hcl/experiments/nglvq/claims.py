@@ -233,7 +233,7 @@ def _evidence(
 
     def checks(parts: dict[str, Estimate]) -> Checks:
         cases = [f"{name}, {part}" for part in parts] if len(parts) > 1 else [name]
-        return {case: (own, margin(n_samples)) for case, own in zip(cases, parts.values())}
+        return {case: (value, margin(n_samples)) for case, value in zip(cases, parts.values())}
 
     for interpretation, choices in INTERPRETATIONS.items():
         found = _estimates(runs, printed, *choices)

@@ -117,7 +117,7 @@ def problems(name: str, data: Dataset, design: Design, merged: bool) -> Iterator
     if not merged:
         mergers = [np.arange(len(labels))]
     elif classes := NATURAL.get(name):
-        class_of_label = {label: code for code, own in enumerate(classes) for label in own}
+        class_of_label = {label: code for code, parts in enumerate(classes) for label in parts}
         if unknown := set(labels) - set(class_of_label):
             raise ValueError(f"The labels {unknown} are in none of the classes {classes}.")
         mergers = [class_codes([class_of_label[label] for label in labels])]
@@ -133,8 +133,8 @@ def recovery(found: Array, subclasses: Array, codes: Array) -> float:
     Over all samples at once, the class labels alone would earn much of the index.
     """
     members = [codes == code for code in np.unique(codes)]
-    split = [own for own in members if len(np.unique(subclasses[own])) > 1]
-    indices = [adjusted_rand_score(subclasses[own], found[own]) for own in split]
+    split = [in_class for in_class in members if len(np.unique(subclasses[in_class])) > 1]
+    indices = [adjusted_rand_score(subclasses[in_class], found[in_class]) for in_class in split]
     return float(np.mean(indices)) if indices else np.nan
 
 
@@ -206,5 +206,5 @@ def _separation(name: str, data: Dataset, design: Design, merged: bool) -> pd.Da
 
 def separations(data: Mapping[str, Any], design: Design, merged: bool) -> pd.Series:
     """By dataset, the `measured_separation`, averaged over the mergers."""
-    tasks = [({"dataset": name}, (name, own, design, merged)) for name, own in data.items()]
+    tasks = [({"dataset": name}, (name, table, design, merged)) for name, table in data.items()]
     return grid_table(_separation, tasks, "datasets").set_index("dataset")["measured_separation"]

@@ -31,16 +31,16 @@ class _LightestEdges:
 
         Returns the sources that are unresolved: they might have a lighter edge beyond their list.
         """
-        own = self.component[sources]
+        home = self.component[sources]
         weights = np.maximum(np.maximum(distances, self.core[targets]), self.core[sources, None])
-        weights[self.component[targets] == own[:, None]] = np.inf
+        weights[self.component[targets] == home[:, None]] = np.inf
         best = np.arange(len(sources)), weights.argmin(axis=1)
-        np.minimum.at(self.weight, own, weights[best])
-        wins = weights[best] == self.weight[own]
-        self.source[own[wins]] = sources[wins]
-        self.target[own[wins]] = targets[best][wins]
+        np.minimum.at(self.weight, home, weights[best])
+        wins = weights[best] == self.weight[home]
+        self.source[home[wins]] = sources[wins]
+        self.target[home[wins]] = targets[best][wins]
         lower_bound = np.maximum(distances[:, -1], self.core[sources])
-        return sources[lower_bound < self.weight[own]]
+        return sources[lower_bound < self.weight[home]]
 
     def edges(self) -> Array:
         """Rows ``(point, point, weight)``, for the components that found an edge."""

@@ -114,8 +114,8 @@ def importances(method: Any, held_out: CrossValidation) -> pd.DataFrame:
         shuffles = [(name, rng.permutation(copies[name].to_numpy())) for name in names]
         for name, answers in zip(names, with_each_change(model.predict, copies, shuffles)):
             by_shuffle = answers.reshape(SHUFFLES, -1)
-            shuffled = np.array([evaluation.tally(y[test], own, n_classes) for own in by_shuffle])
-            changes[name] = changes.get(name, 0) + shuffled - intact
+            tallies = [evaluation.tally(y[test], predicted, n_classes) for predicted in by_shuffle]
+            changes[name] = changes.get(name, 0) + np.array(tallies) - intact
         if whole[1].sum() >= SHUFFLED_ROWS:
             break
     before = evaluation.scores(whole)["balanced_accuracy"]

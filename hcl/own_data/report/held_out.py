@@ -86,5 +86,5 @@ class CrossValidation:
         """
         tasks = [(method, train) for train, _ in self.splits]
         maps = grid(self._inner_calibration, tasks, "calibration")
-        by_fold = [own.predict_proba(scores[test]) for own, (_, test) in zip(maps, self.splits)]
+        by_fold = [fit.predict_proba(scores[test]) for fit, (_, test) in zip(maps, self.splits)]
         return pd.DataFrame(self._in_order(by_fold), columns=maps[0].classes_)

@@ -57,7 +57,7 @@ def given_labels(cells: pd.DataFrame, labels: pd.Series) -> tuple[Array, list[st
     classes, text = pd.Series(labels.unique()), columns.as_text(cells[names[0]])
     spellings = columns.as_text(classes).tolist()
     alike = {cell: matching(cell, spellings) for cell in text.unique()}
-    known = {cell: spellings.index(own[0]) for cell, own in alike.items() if len(own) == 1}
+    known = {cell: spellings.index(found[0]) for cell, found in alike.items() if len(found) == 1}
     codes = text.map(known)
     if pd.api.types.is_numeric_dtype(classes):
         values = pd.to_numeric(text.str.replace(",", "."), errors="coerce")

@@ -28,7 +28,8 @@ def _takes_raw_table(method: Any) -> bool:
 
 def _fit_arguments(method: Any, groups: Array) -> dict[str, Array]:
     prefix = "" if _takes_raw_table(method) else "classify__"
-    return {prefix + key: own for key, own in evaluation.group_arguments(method, groups).items()}
+    arguments = evaluation.group_arguments(method, groups)
+    return {prefix + key: value for key, value in arguments.items()}
 
 
 def fitted(method: Any, X: pd.DataFrame, labels: Any, groups: Array) -> Any:
@@ -68,9 +69,9 @@ def calibrated(model: Any, held_out_scores: Array, labels: Any) -> Callable[...,
 def beside_cells(cells: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     """A file's own ``cells``, and then the ``added`` columns."""
     # As text, a long number keeps all its digits in the CSV file.
-    own = cells.reset_index(drop=True).astype(object).map(str, na_action="ignore")
-    own = own.rename(columns={name: f"{name} (in the file)" for name in added})
-    return pd.concat([own, added], axis=1)
+    given = cells.reset_index(drop=True).astype(object).map(str, na_action="ignore")
+    given = given.rename(columns={name: f"{name} (in the file)" for name in added})
+    return pd.concat([given, added], axis=1)
 
 
 _PROGRAM = """\

@@ -48,36 +48,36 @@ ABOUT = {
 USUAL = [BASELINE, "Logistic regression", "Soft NGLVQ", "SVM", "Random forest", "Gradient boosting"]
 
 
-def _every_method(n_rows: int, seed: int, choose_by: str) -> dict[str, Any]:
+def _every_method(n_samples: int, seed: int, choose_by: str) -> dict[str, Any]:
     """Default settings, scaled to the file. Classes weigh alike if the score counts them alike."""
     class_weight = None if choose_by == "accuracy" else "balanced"
     methods = models.paper_methods(seed) | models.soft_methods(seed, class_weight)
     methods["Worst-class tuned"] = CriticalSensitivityClassifier(random_state=seed)
     methods |= models.standard_methods(seed, class_weight) | {BASELINE: DummyClassifier()}
-    n_neighbors = int(np.clip(n_rows // 5, 1, 5))
+    n_neighbors = int(np.clip(n_samples // 5, 1, 5))
     methods["KNN"] = (BalancedKNN if class_weight else KNeighborsClassifier)(n_neighbors)
-    methods["Gradient boosting"].set_params(min_samples_leaf=int(np.clip(n_rows // 10, 1, 20)))
+    methods["Gradient boosting"].set_params(min_samples_leaf=int(np.clip(n_samples // 10, 1, 20)))
     methods["SVM"].set_params(break_ties=True)  # So that its scores agree with its answers.
-    if n_rows > LARGE_FILE:
+    if n_samples > LARGE_FILE:
         for name, settings in LARGE_FILE_SETTINGS.items():
             methods[name].set_params(**settings)
     return methods
 
 
 def methods_to_compare(
-    n_rows: int, seed: int, choose_by: str = evaluation.SE, only: str = ""
+    n_samples: int, seed: int, choose_by: str = evaluation.SE, only: str = ""
 ) -> dict[str, Any]:
     """The usual methods, or ``only`` those that are named with commas between them, or "all"."""
     if choose_by not in evaluation.SCORES:
         raise ValueError(f"choose_by is {choose_by!r}. {suggest(choose_by, evaluation.SCORES)}")
-    methods = _every_method(n_rows, seed, choose_by)
+    methods = _every_method(n_samples, seed, choose_by)
     if fold(only) == EVERY_METHOD:
         names = list(ABOUT)
     elif only:
         return {name: methods[name] for name in map(_method_name, only.split(","))}
     else:
         names = [*USUAL, "Worst-class tuned" if choose_by == evaluation.SE else "Soft DC-KNN"]
-    return {name: methods[name] for name in names if name != "SVM" or n_rows <= LARGE_FILE}
+    return {name: methods[name] for name in names if name != "SVM" or n_samples <= LARGE_FILE}
 
 
 def _method_name(typed: str) -> str:

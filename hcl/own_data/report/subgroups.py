@@ -126,9 +126,10 @@ def _stable_subgroups(
     outcomes, samples = [], np.flatnonzero(is_own)
     for at, (members, weights) in enumerate(searches):
         others = [again for other, (again, _) in enumerate(searches) if other != at]
-        found = zip([samples[own] for own in members], weights, _stability(members, others))
+        found = zip([samples[mask] for mask in members], weights, _stability(members, others))
         outcomes.append([subgroup for subgroup in found if subgroup[2] >= MIN_STABILITY])
-    typical = max(outcomes, key=lambda found: sum(len(own) * value for own, _, value in found))
+    merits = [sum(len(rows) * stability for rows, _, stability in found) for found in outcomes]
+    typical = outcomes[np.argmax(merits)]
     return sorted(typical, key=lambda subgroup: subgroup[0][0])
 
 

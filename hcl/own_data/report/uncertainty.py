@@ -49,7 +49,8 @@ def interval(
 def _recall_intervals(right: Array, y: Array, groups: Array, upper_risk: float) -> Array:
     """``[class, low or high]``."""
     members = [y == code for code in range(y.max() + 1)]
-    return np.array([interval(right[own], groups[own], upper_risk=upper_risk) for own in members])
+    ends = [interval(right[mask], groups[mask], upper_risk=upper_risk) for mask in members]
+    return np.array(ends)
 
 
 def recalls(predicted: pd.DataFrame, labels: pd.Series, groups: Array) -> pd.DataFrame:
@@ -96,7 +97,7 @@ def reliability(probabilities: pd.DataFrame, labels: pd.Series, groups: Array) -
     is_large = np.bincount(bins) >= MIN_BIN
     merged = is_large.cumsum().clip(min=1)[bins]  # Only a large bin starts a new number.
     rows = []
-    for own in (merged == number for number in np.unique(merged)):
-        low, high = interval(is_true[own], subjects[own])
-        rows.append((stated[own].mean(), is_true[own].mean(), low, high, own.sum()))
+    for in_bin in (merged == number for number in np.unique(merged)):
+        low, high = interval(is_true[in_bin], subjects[in_bin])
+        rows.append((stated[in_bin].mean(), is_true[in_bin].mean(), low, high, in_bin.sum()))
     return pd.DataFrame(rows, columns=["probability", "observed", "low", "high", "size"])
