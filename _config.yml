@@ -47,6 +47,7 @@ sphinx:
     copybutton_exclude: .linenos, .gp, .go  # Line numbers, prompts and output.
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
+    nb_merge_streams: true  # On a busy machine, one print can arrive in two parts.
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     html_static_path: [book/_static]
