@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hcl._validation import Array
-from hcl.own_data.files.identifiers import Role, linked, role, titled_as_id
+from hcl.own_data.files.identifiers import Role, linked, roles_of, titled_as_id
 
 NO_GROUPS, ALL_IN_DOUBT = "none", "*"
 MAX_GROUP = 0.2  # A group with more than this proportion of the rows would fill a whole fold.
@@ -49,7 +49,8 @@ def settle(
 
     ``subjects`` is ``None`` unless the user has said which they are.
     """
-    roles = {name: role(X, name, classes) for name in X if name not in [*kept, *(subjects or [])]}
+    named = [*kept, *(subjects or [])]
+    roles = roles_of(X, [name for name in X if name not in named], classes)
     is_settled = subjects is not None
     subjects = _likeliest(_with(roles, Role.SUBJECTS)) if subjects is None else subjects
     roles = {name: own for name, own in roles.items() if name not in [*ignored, *subjects]}
@@ -59,7 +60,7 @@ def settle(
         for name in _with(roles, Role.SUBJECTS, Role.SUBJECTS_OR_FEATURE):
             if groups is not None and np.array_equal(X[name].factorize()[0], groups):
                 once = np.unique(groups, return_index=True)[1]
-                roles[name] = role(X.iloc[once], name, classes[once])
+                roles |= roles_of(X.iloc[once], [name], classes[once])
             elif not titled_as_id(name):
                 roles[name] = Role.FEATURE
             elif roles[name] == Role.SUBJECTS:

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from hcl.study import evaluation
 from hcl.study.datasets import read, without_small_classes
@@ -26,8 +26,8 @@ def noise(tmp_path, labels, subject=ROW, shuffle=False, **columns):
 
 
 def accuracy(data):
-    forest = {"forest": RandomForestClassifier(20, random_state=0)}
-    records = evaluation.cross_validate(forest, {"noise": data}, 4, 0)
+    tree = {"tree": DecisionTreeClassifier(random_state=0)}
+    records = evaluation.cross_validate(tree, {"noise": data}, 4, 0)
     return evaluation.summarise(records)["balanced_accuracy"].item()
 
 
@@ -131,6 +131,14 @@ def test_consecutive_numbers_could_be_a_measurement(title, values, labels, tmp_p
     with pytest.raises(ValueError, match=f"'{title}'.*keep.*ignore"):
         read(path)
     assert read(path, keep=title).X[title].tolist() == values.tolist()
+
+
+def test_copies_of_whole_rows_make_no_subjects(tmp_path):
+    path = noise(tmp_path, COIN, income=SERIAL)
+    header, rows = path.read_text().split("\n", 1)
+    path.write_text(f"{header}\n{rows}{rows}")
+    data = read(path)
+    assert "income" in data.X and data.subjects is None
 
 
 def test_ages_in_equal_blocks_are_no_subjects(tmp_path):
