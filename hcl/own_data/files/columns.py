@@ -1,6 +1,6 @@
 """From a column's cells to numbers, categories or labels."""
 
-from collections import Counter
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,10 @@ from hcl.own_data.files.table import HEAD, Table
 
 MAX_CLASSES = 100
 FEW_VALUES = 20  # Up to this many repeated values can be categories, whatever they look like.
+MIN_OCCURRENCES = 3  # Of many whole numbers, a rarer one suggests a count and not a class.
+MAX_DECIMAL_CLASSES = 10  # More labels than this with decimals are a measurement.
+MAX_TESTED_VALUES = 3_000  # These are enough to tell numbers from text.
+MOSTLY_NUMERALS = 2 / 3  # Above this proportion of a column's values, its words are mistakes.
 # BLANK cells are missing in any column, and the other MISSING cells only among numbers.
 BLANK = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?", "<NA>", "<null>"}
 MISSING = {word.casefold() for word in BLANK} | {"-", "–", "—", "--", ".", "none", "missing"}
@@ -31,7 +35,7 @@ def as_text(cells: pd.Series) -> pd.Series:
     """Cells of any type as text, with missing values empty."""
     if pd.api.types.infer_dtype(cells) != "string":
         cells = cells.astype(object).map(_cell_text, na_action="ignore")
-    return cells.astype(object if cells.hasnans else str).fillna("").astype(str).str.strip()
+    return cells.astype(str).where(cells.notna(), "").str.strip()
 
 
 def declared_text(cells: pd.Series) -> pd.Series:
@@ -60,20 +64,22 @@ def refuse_errors(cells: pd.Series, table: Table) -> None:
 
 def _decimal_mark(digits: dict[str, str], text: pd.Series, table: Table) -> str:
     """A column's own mark. For 1.234 or 1,234, the rest of the file may settle it."""
-    own = numerals.marks(list(digits.values()))
-    commas, dots = ([cell for cell in digits if sign in digits[cell]] for sign in ",.")
-    if len(own) == 1:
-        return own.pop()
-    if own and not commas and (not dots or table.separator in (",", "")):
+    fitting = numerals.marks(list(digits.values()))
+    if len(fitting) == 1:
+        return fitting.pop()
+    with_comma = [cell for cell in digits if "," in digits[cell]]
+    marked = with_comma or [cell for cell in digits if "." in digits[cell]]
+    if not marked or (fitting and not with_comma and table.separator in (",", "")):
         return "."
-    cell = (commas or dots)[0]
-    if own and (table.mark or not (commas or table.separator == ";")):
-        if table.mark and table.mark not in cell:
+    if fitting and table.mark:
+        if table.mark not in marked[0]:
             table.warn(f"Chose the other columns' decimal mark for {text.name!r}.")
-        return table.mark or "."
+        return table.mark
+    if fitting and not with_comma and table.separator != ";":
+        return "."
     raise ValueError(
-        f"the decimal mark of the column {text.name!r} is unclear, as in {cell!r} on line "
-        f"{(text == cell).idxmax()}. Use one mark, and no thousands separator."
+        f"the decimal mark of the column {text.name!r} is unclear, as in {marked[0]!r} on line "
+        f"{(text == marked[0]).idxmax()}. Use one mark, and no thousands separator."
     )
 
 
@@ -134,21 +140,22 @@ def holds_numbers(cells: pd.Series, table: Table) -> bool:
     if is_text or holds_codes(cells):
         return False
     counts = as_text(cells).value_counts(sort=False)
-    counts = counts[~counts.index.str.lower().isin(MISSING)]
-    parts = {cell: numerals.split(cell) for cell in counts.index[: 10 * HEAD]}
-    units = Counter(split[1] for split in parts.values() if split)
-    words = [cell for cell, split in parts.items() if not split]
-    if table.separator != ";" and table.mark != "," and numerals.could_be_lists(parts):
-        return not any("," in cell for cell in parts)
-    if not words and len(units) <= 1:
+    counts = counts[~counts.index.str.lower().isin(MISSING)].iloc[:MAX_TESTED_VALUES]
+    allows_lists = table.separator != ";" and table.mark != ","
+    if allows_lists and numerals.could_be_lists(counts.index):
+        return not any("," in cell for cell in counts.index)
+    units = numerals.units(counts.index)
+    words = [cell for cell in counts.index if cell not in units]
+    if not words and len(set(units.values())) <= 1:
         return True
-    # Values such as 0, 1, 2, 3+ or 1a, 1b, 2a are categories. A lone word is a typo.
+    # A few repeated values such as 0, 1, 2, 3+ or 1a, 1b, 2a are categories. A lone word is a typo.
     typos = [word for word in words if counts[word] == 1 and not numerals.split(word.strip("+<>"))]
-    if len(counts) <= min(FEW_VALUES, counts.sum() / 2) and not typos:
+    are_few = len(counts) <= min(FEW_VALUES, counts.sum() / 2)
+    if not units or (are_few and not typos):
         return False
-    unit = max(units, key=units.__getitem__, default=None)
-    alike = counts[[cell for cell, split in parts.items() if split and split[1] == unit]]
-    return len(alike) / len(parts) > 2 / 3 or alike.sum() > counts[list(parts)].sum() / 2
+    usual_unit = mode(units.values())
+    alike = counts[[cell for cell, unit in units.items() if unit == usual_unit]]
+    return len(alike) / len(counts) > MOSTLY_NUMERALS or alike.sum() > counts.sum() / 2
 
 
 def _na_is_a_code(words: pd.Index) -> bool:
@@ -160,7 +167,7 @@ def _na_is_a_code(words: pd.Index) -> bool:
 def categories(text: pd.Series, table: Table, literal: bool = False) -> pd.Series:
     """Text with blanks as NaN. A word in lower, upper and title case is one value.
 
-    Case is left alone where it carries meaning, as in Aa and AA, and in a ``literal`` column.
+    Case is left alone where it may carry meaning, as in AaBb or Aa, and in a ``literal`` column.
     """
     words = text.value_counts().index
     blank = {""} if literal else BLANK
@@ -170,8 +177,10 @@ def categories(text: pd.Series, table: Table, literal: bool = False) -> pd.Serie
         text, words = text.mask(text.isin(blank)), words[~words.isin(blank)]
     if len(text) > HEAD and text.iloc[:HEAD].is_unique:
         return text  # These are names, not categories.
-    if not words.str.normalize("NFC").equals(words):  # An accent may be a character of its own.
-        return categories(text.str.normalize("NFC"), table, literal)
+    # What looks the same is the same: an accent as a character of its own, or a no-break space.
+    normal = words.str.normalize("NFC").str.replace("\u00a0", " ")
+    if not normal.equals(words):
+        return categories(text.map(dict(zip(words, normal))), table, literal)
     clashing = words[words.str.lower().duplicated(keep=False)].tolist()
     plain = all(w in (w.lower(), w.upper(), w.title(), w.capitalize()) for w in clashing)
     if literal or not clashing or not plain or words.str.lower().nunique() == 1:
@@ -204,9 +213,10 @@ def _undeclared_labels(cells: pd.Series, table: Table, literal: bool) -> pd.Seri
                     f"has {word!r}. Correct or empty that cell."
                 )
     if whole := (values % 1 == 0).all():
-        is_continuous = len(sizes) > FEW_VALUES and sizes.min() < 3
+        is_continuous = len(sizes) > FEW_VALUES and sizes.min() < MIN_OCCURRENCES
     else:
-        is_continuous = values.notna().all() and (len(sizes) > FEW_VALUES / 2 or sizes.min() < 2)
+        is_varied = len(sizes) > MAX_DECIMAL_CLASSES or sizes.min() == 1
+        is_continuous = values.notna().all() and is_varied
     if is_continuous:
         raise ValueError(
             f"the target {cells.name!r} looks continuous, with {len(sizes)} different numbers. "

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any
@@ -73,11 +73,10 @@ def _separator(text: bytes) -> str:
 def _is_regular(text: bytes, separator: str, start: int, names: list[str]) -> bool:
     """Speed only: whether every line from ``start`` on is plainly a row of data."""
     sign = separator.encode()
+    # Keep only separators, line ends, and the quotes that enclose either.
     other_bytes = bytes(range(256)).translate(None, sign + b'"\n')
     punctuation = text.translate(None, other_bytes).replace(b'""', b"")
-    punctuation = _from_line(punctuation, start).read()
-    regular_line = sign * (len(names) - 1) + b"\n"
-    if not punctuation or punctuation != regular_line * (len(punctuation) // len(regular_line)):
+    if set(_from_line(punctuation, start)) != {sign * (len(names) - 1) + b"\n"}:
         return False
     like_header = rb'[ "]*%b[ "]*[%b]' % (re.escape(names[0].encode()), sign)
     blank = rb'[-\t "%b]*\n' % sign
@@ -90,20 +89,7 @@ def _has_leading_zeros(text: bytes, separator: str) -> bool:
     codes = np.frombuffer(text, np.uint8)
     starts_cell = (codes[:-2] <= ord('"')) | (codes[:-2] == ord(separator))
     following = codes[2:][starts_cell & (codes[1:-1] == ord("0"))]
-    return bool(((following >= ord("0")) & (following <= ord("9"))).any())
-
-
-def _parse(source: Callable[..., pd.DataFrame], numeric: set[int], text: set[int]) -> pd.DataFrame:
-    """The ``numeric`` columns as numbers if they all are, and the ``text`` columns as text."""
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        cells = source(
-            usecols=numeric | text,
-            dtype=dict.fromkeys(text, str),
-            na_values=dict.fromkeys(numeric, BLANK),
-        )
-    # A column may prove to hold more than plain numbers further down.
-    mixed = {j for j in numeric if cells[j].dtype.kind not in "iuf"}
-    return _parse(source, numeric - mixed, text | mixed) if mixed else cells
+    return text.startswith(b"0") or bool(((following >= ord("0")) & (following <= ord("9"))).any())
 
 
 def read_text(text: bytes, sought: set[str], verbatim: bool) -> Table:
@@ -112,8 +98,6 @@ def read_text(text: bytes, sought: set[str], verbatim: bool) -> Table:
     dialect: Dialect = {"delimiter": table.separator, "skipinitialspace": True}
     names, start = find_header(_head(text, dialect), sought, table)
     head = [cells for _, cells in _head(text, dialect, start)]
-    table.has_header = bool(names)
-    names = names or [""] * len(head[0])
     while not names[-1] and not any(any(cells[len(names) - 1 :]) for cells in head):
         names = names[:-1]  # Separators at the ends of the lines.
 
@@ -124,12 +108,20 @@ def read_text(text: bytes, sought: set[str], verbatim: bool) -> Table:
     else:
         lines, others = data_lines(_rows(text, dialect, start), names, table)
 
-    def source(**options: Any) -> pd.DataFrame:
-        options |= dialect | {"names": range(len(names)), "decimal": table.mark or "."}
-        stream = _from_line(text, start)
-        return pd.read_csv(
-            stream, skiprows=others or None, index_col=False, keep_default_na=False, **options
-        )
+    def parse(numeric: set[int], as_written: set[int]) -> pd.DataFrame:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return pd.read_csv(
+                _from_line(text, start),
+                names=range(len(names)),
+                usecols=numeric | as_written,
+                skiprows=others or None,
+                index_col=False,
+                dtype=dict.fromkeys(as_written, str),
+                na_values=dict.fromkeys(numeric, BLANK),
+                keep_default_na=False,
+                decimal=table.mark or ".",
+                **dialect,
+            )
 
     columns = [set(column) - BLANK for column in zip_longest(*head, fillvalue="")][: len(names)]
     table.mark = numerals.decimal_mark(columns)
@@ -137,14 +129,15 @@ def read_text(text: bytes, sought: set[str], verbatim: bool) -> Table:
     trusted = not verbatim and (table.mark or table.separator != ";")
     plain = re.compile(numerals.PLAIN[table.mark or "."])
     numeric = {j for j, own in enumerate(columns) if trusted and all(map(plain.fullmatch, own))}
-    labels = {j for j, name in enumerate(names) if fold(name) in sought} or {len(names) - 1}
-    numeric -= labels
-    cells = _parse(source, numeric, set(range(len(names))) - numeric)
-    # pandas strips leading zeros, so whole numbers are read again if the file may have any.
+    numeric -= {j for j, name in enumerate(names) if fold(name) in sought} or {len(names) - 1}
+    cells = parse(numeric, set(range(len(names))) - numeric)
+    # Read again what proved to hold more than plain numbers, or may have lost leading zeros.
+    mixed = {j for j in numeric if cells[j].dtype.kind not in "iuf"}
     whole = {j for j in numeric if is_whole(cells[j])}
-    if whole and _has_leading_zeros(text, table.separator):
-        for j, as_written in _parse(source, set(), whole).items():
-            if holds_codes(as_written):
+    may_be_codes = whole if whole and _has_leading_zeros(text, table.separator) else set()
+    if again := mixed | may_be_codes:
+        for j, as_written in parse(set(), again).items():
+            if j in mixed or holds_codes(as_written):
                 cells[j] = as_written
     table.cells = cells.set_axis(pd.Index(lines)).set_axis(names, axis=1)
     return table

@@ -13,6 +13,7 @@ from hcl.own_data.files.table import Table
 
 MAX_FOOTER_ROWS, MAX_TESTED_COLUMNS = 3, 5
 MIN_TERMS, SHORT_TABLE = 4, 12  # Among very few rows, one may be the sum of the others by chance.
+NARROW_TABLE = 2  # In so few columns of numbers, a sample may equal all the means by chance.
 SUM_TOLERANCE, MEAN_TOLERANCE = 0.005, 0.01  # Relative to the sum, and to the standard deviation.
 
 
@@ -34,10 +35,11 @@ def _totalled_columns(rows: pd.DataFrame, last: pd.Series, table: Table) -> list
             if abs(value - above.mean()) < MEAN_TOLERANCE * above.std():
                 means.append(name)
     # In a short table, one sum alone could be chance, unless the row is incomplete too.
-    one_is_enough = tested <= 2 and (len(rows) > SHORT_TABLE or (last == "").any())
-    if len(sums) >= 2 or (sums and one_is_enough):
+    is_narrow = tested <= NARROW_TABLE
+    one_is_enough = is_narrow and (len(rows) > SHORT_TABLE or (last == "").any())
+    if len(sums) > 1 or (sums and one_is_enough):
         return sums
-    return means if len(means) == tested > 2 else []
+    return means if len(means) == tested and not is_narrow else []
 
 
 def _is_no_sample(row: pd.Series, totals: list[str], table: Table, target: str | None) -> bool:

@@ -33,7 +33,7 @@ def _fits(rows: list[list[str]], width: int) -> list[list[bool]]:
     for j in {*range(min(width, MAX_TESTED_COLUMNS)), width - 1}:
         column = {i: row[j] for i, row in enumerate(rows) if j < len(row) and _is_known(row[j])}
         counts = Counter(column.values())
-        units = {cell: parts[1] for cell in counts if (parts := numerals.split(cell))}
+        units = numerals.units(counts)
         if units and sum(counts[cell] for cell in units) >= len(column) / 2:
             unit = mode(units[cell] for cell in reversed(column.values()) if cell in units)
             usual = {cell for cell in units if units[cell] == unit or counts[cell] > 1}
@@ -66,7 +66,7 @@ def _first_of_data(fits: list[list[bool]]) -> int:
 
 
 def find_header(head: list[Row], sought: set[str], table: Table) -> tuple[list[str], int]:
-    """The column names, or none, and the data's first line. A header may hold ``sought`` names."""
+    """The columns' names, empty if there is no header, and the data's first line."""
     if len(head) < 2 and not any(numerals.split(cell) for _, cells in head for cell in cells):
         raise ValueError("it holds no table: a header and rows, with a feature and a label.")
     lines, rows = [line for line, _ in head], [cells for _, cells in head]
@@ -88,7 +88,8 @@ def find_header(head: list[Row], sought: set[str], table: Table) -> tuple[list[s
     at = max(full, key=evidence, default=first)
     is_named, is_above = evidence(at)[:2]
     if not is_named and not is_above and not _numbers_as_names(rows[at], fits[at]):
-        return [], lines[at]
+        table.has_header = False
+        return [""] * len(rows[at]), lines[at]
     # A row of units, or a survey's questions: nothing in it is like the data.
     start = at + 1
     while start < first and len(fits[start]) > 1 and not any(fits[start]):

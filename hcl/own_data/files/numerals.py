@@ -27,6 +27,11 @@ def split(cell: str) -> tuple[str, str] | None:
     return None
 
 
+def units(cells: Iterable[str]) -> dict[str, str]:
+    """The unit of each of those ``cells`` that are numerals."""
+    return {cell: parts[1] for cell in cells if (parts := split(cell))}
+
+
 def marks(digits: list[str]) -> set[str]:
     """The decimal marks under which all these can be read."""
     return {mark for mark, form in _FORMS.items() if all(map(form.fullmatch, digits))}

@@ -26,7 +26,7 @@ def read_table(path: Path, sought: set[str], encoding: str | None, verbatim: boo
     elif path.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
         table = read_workbook(path, sought)
     else:
-        text, notes = _decode(path, encoding)
+        text, notes = _utf8(path, encoding)
         if header := ARFF_HEADER.match(text):
             table = read_arff(header[0].decode(), text[header.end() :].decode())
         else:
@@ -38,38 +38,35 @@ def read_table(path: Path, sought: set[str], encoding: str | None, verbatim: boo
     return table
 
 
-def _decode(path: Path, encoding: str | None) -> tuple[bytes, list[Note]]:
-    """The file's text as UTF-8 with plain line ends, and a note if that was not its encoding."""
+def _utf8(path: Path, encoding: str | None) -> tuple[bytes, list[Note]]:
+    """The file's text as UTF-8 with plain line ends, and a note if its encoding was assumed."""
     if path.suffix.lower() == ".gz":
         with unpacking("a gzip archive"), gzip.open(path) as archive:
             raw = archive.read(MAX_BYTES + 1)
         check_size(size=len(raw))
     else:
         raw = path.read_bytes()
-    notes = []
-    if encoding:
-        try:
-            text = raw.decode(encoding)
-        except (LookupError, UnicodeError) as error:
-            raise ValueError(f"the encoding {encoding!r} does not fit it ({error}).") from None
-    else:
-        # Latin-1 accepts any bytes, so the library never goes on to guess or to replace them.
-        decoded = UnicodeDammit(raw, user_encodings=[*USUAL_ENCODINGS, "latin-1"])
-        text, used = decoded.unicode_markup or "", decoded.original_encoding
-        by_mark = decoded.detector.sniffed_encoding  # What a byte-order mark declares.
-        if used not in ([by_mark] if by_mark else USUAL_ENCODINGS):
-            raise ValueError("it is neither Unicode nor Windows-1252. Name its encoding.")
-        if used != "utf-8":
-            message = f"Decoded the file as {used}. If letters look wrong, name its encoding."
-            notes = [Note(message, warns=True)]
-        del decoded
+    text, notes = _decode(raw, encoding)
     del raw  # Otherwise a large file is in memory three times.
-    text = text.removeprefix("\ufeff").rstrip("\0\x1a")
+    text = text.removeprefix("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise ValueError("it is not text. Save it as CSV, or name its encoding.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
     return (text if text.endswith("\n") else text + "\n").encode(), notes
+
+
+def _decode(raw: bytes, encoding: str | None) -> tuple[str, list[Note]]:
+    if encoding:
+        try:
+            return raw.decode(encoding), []
+        except (LookupError, UnicodeError) as error:
+            raise ValueError(f"the encoding {encoding!r} does not fit it ({error}).") from None
+    # Latin-1 accepts any bytes, so the library never goes on to guess or to replace them.
+    decoded = UnicodeDammit(raw, user_encodings=[*USUAL_ENCODINGS, "latin-1"])
+    used, by_byte_order_mark = decoded.original_encoding, decoded.detector.sniffed_encoding
+    if used not in ([by_byte_order_mark] if by_byte_order_mark else USUAL_ENCODINGS):
+        raise ValueError("it is neither Unicode nor Windows-1252. Name its encoding.")
+    message = f"Decoded the file as {used}. If letters look wrong, name its encoding."
+    return decoded.unicode_markup or "", [] if used == "utf-8" else [Note(message, warns=True)]
 
 
 def _read_parquet(path: Path) -> Table:

@@ -85,7 +85,6 @@ def read_workbook(path: Path, sought: set[str]) -> Table:
     table.note(f"Read the sheet {chosen[0]!r}.")
     rows = list(zip(sheet.index, sheet.apply(as_text).to_numpy().tolist()))
     names, start = find_header([row for row in rows if any(row[1])][:HEAD], sought, table)
-    table.has_header, names = bool(names), names or [""] * sheet.shape[1]
     table.cells = sheet.loc[data_lines(rows[start - 1 :], names, table)[0]].set_axis(names, axis=1)
     top_cells = table.cells[:HEAD].to_numpy().T
     table.mark = numerals.decimal_mark([c for c in own if isinstance(c, str)] for own in top_cells)

@@ -65,6 +65,7 @@ SAME = {
     "repeated header": "\n".join([*LINES[:5], LINES[0], *LINES[5:]]),
     "letter case": CSV.replace("ill", "ILL", 1).replace("Oslo", "oslo", 1),
     "separate accent": CSV.replace("ü", "u\u0308", 1),
+    "no-break space": CSV.replace("New York", "New\u00a0York", 1),
     "label first": CLEAN[["diagnosis", "age", "income", "city"]].to_csv(index=False),
     "pandas index": CLEAN.to_csv(),
     "R row names": "\n".join([LINES[0], *(f"r{i},{line}" for i, line in enumerate(LINES[1:]))]),
@@ -395,9 +396,14 @@ def workbook(path, **cells):
 
 
 @pytest.mark.parametrize(
-    "value, cause", [("=B4*2", "no stored value"), ("#DIV/0!", "#DIV/0!"), ("#REF!", "#REF!")]
+    "value, cause, place, column",
+    [
+        ("=B4*2", "no stored value", "C4", "income"),
+        ("=B4*2", "no stored value", "E3", "diagnosis"),
+        ("#DIV/0!", "#DIV/0!", "D10", "city"),
+        ("#REF!", "#REF!", "C4", "income"),
+    ],
 )
-@pytest.mark.parametrize("place, column", [("C4", "income"), ("D10", "city"), ("E3", "diagnosis")])
 def test_cells_that_excel_did_not_compute_are_named(value, cause, place, column, tmp_path):
     path, message = workbook(tmp_path / "a.xlsx", **{place: value}), f"{place}.*{cause}.*{column}"
     with pytest.raises(ValueError, match=message):
@@ -431,6 +437,11 @@ def test_leading_zeros_make_categories_wherever_they_first_appear(late, form, sa
     X, _ = read(path)
     assert X["zip"][-4:].fillna("gap").tolist() == ["10115", "20095", "gap", "01067"]
     pd.testing.assert_frame_equal(load_rows(path, like=X), X)
+
+
+def test_a_leading_zero_may_be_the_first_character_of_a_file(saved):
+    X, _ = read(saved("01067,1.5,a\n" + "10115,2.5,b\n20095,1.5,a\n" * 4), -1)
+    assert X["x1"][:2].tolist() == ["01067", "10115"]
 
 
 @pytest.mark.parametrize("cells", ["0 10 200", "0.5 00.5 0", "08 08.5 10", "-01 01 10"])
