@@ -73,6 +73,13 @@ def test_a_serial_that_predicts_could_be_a_measurement(labels, tmp_path):
     assert all("accession" in read(path, keep=keep)[0] for keep in ("accession", "*"))
 
 
+def test_a_weak_trend_in_a_long_file_needs_no_question(tmp_path):
+    row = np.arange(3600)
+    ill = np.random.default_rng(0).random(3600) < np.where(row < 1800, 0.45, 0.55)
+    pd.DataFrame({"income": 7 * row, "y": ill}).to_csv(tmp_path / "long.csv", index=False)
+    assert list(read(tmp_path / "long.csv").X) == ["income"]
+
+
 def test_a_number_that_subjects_share_could_be_a_trait(tmp_path):
     path = noise(tmp_path, COIN[UNEVEN], UNEVEN, chart=SERIAL[UNEVEN])
     with pytest.raises(ValueError, match="'chart'.*keep.*groups"):

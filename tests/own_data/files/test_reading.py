@@ -305,6 +305,17 @@ def test_what_lies_far_down_a_file_is_seen(saved):
             read(saved(body + ending))
 
 
+def test_words_far_down_an_empty_column_keep_their_spelling(saved):
+    content = lines("x,smokes,y", "1.5,,a", "2.5,,b", times=200) + "1.5,TRUE,a\n2.5,FALSE,b\n" * 2
+    assert read(saved(content)).X["smokes"].dropna().tolist() == ["TRUE", "FALSE"] * 2
+
+
+def test_a_common_word_among_mostly_different_numbers_is_refused(saved):
+    rows = [f"{i}.5,a\npending,b\npending,a" for i in range(30)]
+    with pytest.raises(ValueError, match="line 3 has 'pending'"):
+        read(saved(lines("x,y", *rows, times=1)))
+
+
 def test_workbooks_with_merged_cells_hidden_sheets_and_typed_numbers(tmp_path):
     frame = pd.DataFrame({"x": [1.234, "2,5"] * 3, "z": "1,5 mg", "y": ["a", "", "", "b", "", ""]})
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
