@@ -48,9 +48,11 @@ def _utf8(path: Path, encoding: str | None) -> tuple[bytes, list[Note]]:
         raw = path.read_bytes()
     text, notes = _decode(raw, encoding)
     del raw  # Otherwise a large file is in memory three times.
-    text = text.removeprefix("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff").rstrip("\0\x1a")
     if "\0" in text:
         raise ValueError("it is not text. Save it as CSV, or name its encoding.")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     return (text if text.endswith("\n") else text + "\n").encode(), notes
 
 
