@@ -42,6 +42,22 @@ def test_imports_point_one_way():
             assert LEVEL[imported] < LEVEL.get(home, -1), (path, imported)
 
 
+def n_lines(*patterns):
+    paths = (path for pattern in patterns for path in (ROOT / "hcl").glob(pattern))
+    return sum(len(path.read_text(encoding="utf-8").splitlines()) for path in paths)
+
+
+def test_the_package_is_as_small_as_the_readme_says():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    stated = re.findall(r"under\s([\d,]+)\slines", readme)
+    paper, library, whole = (int(number.replace(",", "")) for number in stated)
+    papers = ["nglvq", "hidden", "dcknn"]
+    assert all(0 < n_lines(f"{name}/paper.py") < paper for name in papers)
+    packages = [f"{name}/**/*.py" for name in [*papers, "beyond", "inspection"]]
+    assert n_lines("*.py", *packages) < library
+    assert n_lines("**/*.py") < whole
+
+
 def test_every_imported_package_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     listed = " ".join(sum(project["optional-dependencies"].values(), project["dependencies"]))

@@ -2,6 +2,7 @@ import gzip
 import re
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -116,6 +117,15 @@ def test_other_formats(tmp_path, saved):
     check_same(tmp_path / "DATA.xlsx")
     with pytest.raises(ValueError, match="one sheet"):
         read(tmp_path / "DATA.xlsx")
+
+
+@pytest.mark.filterwarnings("ignore:The xlrd engine is deprecated")
+def test_an_old_workbook_with_a_title_merged_cells_and_a_hidden_sheet():
+    X, y = read(Path(__file__).with_name("trial.xls"), keep="visit")
+    assert X["site"].tolist() == ["north"] * 3 + ["south"] * 3
+    assert X["dose"].fillna(-1).tolist() == [1.5, 2, -1, 4.25, 3, 1]
+    assert X["visit"].tolist() == [0, 1, 2, 14, 15, 16]
+    assert y.tolist() == ["ill", "well"] * 3
 
 
 REFUSED = {
