@@ -134,7 +134,7 @@ def inner_groups(X: Array, groups: ArrayLike | None, used: Array) -> Array:
 
 
 def stratified_subsample(codes: Array, size: int, least: int, rng: np.random.RandomState) -> Array:
-    """The indices of about ``size`` samples, with at ``least`` that many per class if possible."""
+    """The indices of about ``size`` samples, and if possible ``least`` or more of each class."""
     fraction = size / len(codes)
     drawn = []
     for code in range(codes.max() + 1):

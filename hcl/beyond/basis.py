@@ -12,7 +12,7 @@ from hcl.nglvq.granules import min_max
 
 N_REFERENCE = 8  # The reference values of each numeric column.
 # The larger a function is, the smaller its weight can be, and the less the ridge holds it back.
-# So these sizes make a straight line cheaper than a bend. They suited the development sets best.
+# These scales penalise linear terms less than nonlinear ones, and suited the development sets best.
 LINE, GRANULE, INDICATOR = 2.0, 0.4, 0.8
 
 

@@ -8,7 +8,7 @@ from hcl._validation import Array
 from hcl.beyond.optimiser import descend_with_curvature
 from hcl.beyond.subgroups import class_of_subgroups, split_classes
 
-LEAST_SCORE = -60  # Below the best. A lower one would underflow in single precision.
+LEAST_SCORE = -60  # Relative to the largest logit. A lower one would underflow in single precision.
 LEAST_UNCERTAINTY = 0.01  # Keeps the estimated curvature above 0 where the classes are separable.
 SPLIT_STEPS = 5  # Of L-BFGS, in which new prototypes learn their subgroups.
 

@@ -63,7 +63,7 @@ def principal_axes(granules: Array, weights: Array) -> Array | None:
 
 
 class Search:
-    """The inner folds of some samples, of whose ``weights`` each fold has ``held_out`` a part."""
+    """Inner cross-validation. ``held_out[fold, sample]`` is the weight that a fold holds out."""
 
     def __init__(self, granules: Array, codes: Array, weights: Array, held_out: Array) -> None:
         self._axes = principal_axes(granules, weights)

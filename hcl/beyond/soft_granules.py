@@ -49,7 +49,8 @@ class SoftNGLVQClassifier(TableClassifier):
         Whether the final fit weakens the ridge on the columns that mattered in the inner folds, and
         strengthens it on the others.
     scaling : {"rank", "minmax"}, default="rank"
-        How each number is mapped into [0, 1]: half by rank and half by size, or by Eq. 16.
+        How each number is mapped into [0, 1]: by the mean of its rank and its trimmed min-max
+        value, or by Eq. 16.
     basis : {"granules", "linear"}, default="granules"
         Whether a number's curve has the soft granule's entries beside its linear term.
     class_weight : dict, "balanced" or None, default=None

@@ -20,7 +20,7 @@ LABEL_NOISE = 0.01  # The chance of a wrong label. It bounds the loss of any one
 START, RAO_START = 4, 5  # The weights' sum at the start, and how much more Rao's coordinates get.
 RAO_DILUTION = 40  # More coordinates than this do not lower the starting weight of Rao's.
 QUERIES, VOTERS = 500, 10_000  # The loss is taken over subsamples of these sizes.
-QUERIES_PER_CLASS = 20  # The least, where classes are many.
+QUERIES_PER_CLASS = 20  # On average, where classes are many. The draw is not stratified.
 # Beyond these, a weight would overflow single precision and a vote would underflow it.
 LARGEST_LOG_WEIGHT, LARGEST_GAP = 15, 40
 
@@ -91,9 +91,9 @@ class SoftDCKNNClassifier(TableClassifier):
         ``s``, which sets how far a subgroup's log-weights may deviate from the shared ones. With 0,
         all subgroups have the same weights.
     rao : bool, default=True
-        Whether Rao's discriminants serve as further features.
+        Whether to add Rao's coordinates, the linear discriminant (LDA) projection, as features.
     scaling : {"rank", "standard"}, default="rank"
-        Whether the features are scaled half by rank before they are standardised.
+        Whether, before it is standardised, a feature is scaled as in `SoftNGLVQClassifier`.
     class_weight : dict, "balanced" or None, default=None
         Multiplies the samples' weights, both as voters and in the likelihood.
     max_iter : int, default=12

@@ -25,8 +25,8 @@ from hcl.preprocessing import preprocessor
 CANDIDATES = (1, 2, 4, 8, 16)  # The numbers of subgroups per class that "auto" tries.
 N_FOLDS = 3
 MIN_SIZE = 5  # So that a classifier can estimate a subgroup's spread, or split it into five folds.
-# A split must gain this many. On the development datasets, 1 let chance splits through, and 2
-# missed real ones in small samples.
+# A split must raise the accuracy by this many standard errors. On the development datasets, 1 let
+# chance splits through, and 2 missed real ones in small samples.
 STANDARD_ERRORS = 1.5
 
 

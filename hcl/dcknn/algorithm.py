@@ -149,7 +149,8 @@ def _iterate(
 def _usable_features(members: list[Array], floor: float) -> Array:
     """The features that may get weight.
 
-    Eq. 19 gives none to a feature that is constant in all samples, but a variance floor would.
+    With a variance floor, a feature that is constant in all samples is left out. As printed, it can
+    take all the weight.
     """
     varies = np.ptp(np.vstack(members), axis=0) > 0
     return varies if floor and varies.any() else np.ones_like(varies)

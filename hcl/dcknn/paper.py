@@ -2,6 +2,9 @@
 
 ``G[g]`` holds the samples of class ``g``, and ``S`` the queries. The equations are in `steps`.
 Where the paper is silent, a comment says what we chose.
+
+Eq. 12 can put a centroid ``Z`` at infinity, so the steps work with ``a = 1 / (Z - Z_G)``, which we
+call its slope. Their ``floor`` is an addition of ours, and is 0 here.
 """
 
 from collections.abc import Callable
@@ -17,7 +20,7 @@ from hcl._validation import Array, Seed, check_choice, draw_seed
 from hcl.dcknn import steps
 from hcl.dcknn.subgroups import Start, number_across_classes, random_partition, split_class
 
-MAX_SUBGROUPS, MAX_ITER = 6, 100
+MAX_SUBGROUPS, MAX_ITER = 6, 100  # Both limits are our choice.
 
 
 class Partition(NamedTuple):
@@ -59,6 +62,7 @@ def dynamic_clustering(
 ) -> list[Partition]:
     """Section 3.3: repeat the three steps from the partition ``U``, while the criterion falls."""
     classes = range(len(G))
+    # Eq. 9 needs centroids, and Eq. 12 needs Eq. 9, so we start from the subgroups' means.
     Z_G = steps.printed_opposite_centres([steps.moments(G[g], U[g])[0] for g in classes])
     old = [initialise(G[g], U[g], Z_G[g], beta, weights) for g in classes]
     for _ in range(MAX_ITER):
@@ -93,7 +97,10 @@ def dc_knn(
     distance: Callable[[Array, Array, Array], Array] = steps.weighted_distances,
     random_state: Seed = None,
 ) -> Array:
-    """The classes that DC-KNN1, or with ``variant=2`` DC-KNN2, gives to the queries ``S``."""
+    """The classes that DC-KNN1, or with ``variant=2`` DC-KNN2, gives to the queries ``S``.
+
+    ``n_subgroups`` is as in `DynamicClustering`. We lack the paper's ``beta``, and chose 4.
+    """
     check_choice("variant", variant, 1, 2)
     X, S = np.asarray(X, dtype=float), np.asarray(S, dtype=float)
     numbering, codes = number_classes(y)
@@ -101,7 +108,10 @@ def dc_knn(
     seed = draw_seed(check_random_state(random_state))
 
     # Choose the number of subgroups in each class (section 3.5), then cluster (section 3.3).
-    c = [split_class(G_g, n_subgroups, MAX_SUBGROUPS, seed).max() + 1 for G_g in G]
+    rules = numbering.per_class("n_subgroups", n_subgroups)
+    c = [split_class(G_g, rule, MAX_SUBGROUPS, seed).max() + 1 for G_g, rule in zip(G, rules)]
+    if variant == 2 and K > min(c) + 1:  # Section 3.6
+        raise ValueError(f"K={K} exceeds {min(c) + 1}, the smallest number of subgroups plus one.")
     partitions = dynamic_clustering(G, start(G, c, seed), beta, weights)
     U, class_of = number_across_classes([part.U for part in partitions], codes)
     Z = np.vstack([part.Z for part in partitions])

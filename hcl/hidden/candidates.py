@@ -22,7 +22,7 @@ N_FOLDS = 3
 # The inner folds use at most this many samples, divided equally among the classes. A class's
 # allowance is never below the second number.
 MAX_SAMPLES, MIN_ALLOWANCE = 2000, 100
-# The best of many candidates is partly the luckiest. So it must lead the first candidate's recall
+# The best candidate's score has selection bias. So it must lead the first candidate's recall
 # by this much, and by two standard errors.
 LEAST_LEAD = 0.03
 FEW_CELLS, MANY_CELLS = 2, 32  # Centres per class.

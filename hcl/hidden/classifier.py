@@ -53,7 +53,8 @@ class HiddenClassClassifier(ClassifierMixin, BaseEstimator):
     A new sample takes the hidden class of the nearest clustered training sample, or of the nearest
     centre where the hidden classes are Voronoi cells. Whatever is "auto" is chosen by three-fold
     cross-validation within the training samples. The linear discriminant (Rao's) directions are
-    refitted in each fold.
+    refitted in each fold. Where a few centres per class are chosen, the training recall then
+    decides their exact numbers.
 
     Parameters
     ----------

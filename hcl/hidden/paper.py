@@ -43,7 +43,9 @@ def dbscan(Z: Array, eps: float, k_min: int) -> Array:
     found = DBSCAN(eps, min_samples=k_min).fit(Z)
     hidden, hard = found.labels_, found.core_sample_indices_
     soft = np.setdiff1d(np.flatnonzero(hidden >= 0), hard)
-    if len(soft):  # A soft member (border point) within eps of two clusters joins the nearer.
+    # A soft member (border point) within eps of two clusters joins the nearer. The graph of section
+    # 2.4 would merge those clusters, but we follow section 3.5, which names the standard DBSCAN.
+    if len(soft):
         hidden[soft] = hidden[hard[pairwise_distances_argmin(Z[soft], Z[hard])]]
     return hidden
 

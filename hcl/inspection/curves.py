@@ -127,7 +127,7 @@ def _new_axes(columns: list[Column]) -> Array:
 
 
 def _curves(model: Any, position: int, values: Array, shown: list[Any]) -> tuple[Array, Array]:
-    """The ``shown`` classes' curves and all prototypes', relative to the other classes."""
+    """The ``shown`` classes' curves and all prototypes', less the other class's or the mean."""
     by_prototype = model.column_scores(position, values)
     membership = (model.classes_[:, None] == model.prototype_labels_) * model.prototype_proportions_
     by_class = membership @ by_prototype

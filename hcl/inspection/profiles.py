@@ -118,7 +118,7 @@ class Profiles:
 
     def draw(self, ax: Any, subgroups: Sequence[int], max_columns: int) -> None:
         """A shaded table of these ``subgroups``, in the columns that mark them most."""
-        # Every subgroup gets its first mark before any gets its second.
+        # Every subgroup's most distinctive column comes before any subgroup's second.
         in_turn = chain.from_iterable(zip_longest(*map(self._marks, subgroups)))
         marks = _first_of_each_column(filter(None, in_turn))
         traits = (marks or list(self._differences))[:max_columns]

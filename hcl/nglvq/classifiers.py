@@ -18,7 +18,7 @@ class NGLVQClassifier(LVQClassifier):
     """Learning vector quantisation on neighbourhood granules.
 
     New samples are granulated against the same reference values as the training samples. A value
-    outside their range, or with no neighbour, is treated as the nearest of them.
+    with no neighbour among them is treated as the nearest of them.
 
     Parameters
     ----------

@@ -1,7 +1,7 @@
 """NGLVQ as published (section 4.2), with every granule written out in full.
 
-``NGLVQClassifier(as_printed=True)`` gives the same answers for the same seed. This version needs
-time and memory in proportion to the square of the number of samples.
+``NGLVQClassifier(as_printed=True)`` gives the same answers for the same settings and seed. This
+version needs time and memory in proportion to the square of the number of samples.
 """
 
 from collections.abc import Callable
@@ -38,7 +38,7 @@ class Result(NamedTuple):
 def nglvq(
     X: Array,
     y: Array,
-    q: int,
+    q: int | list[int],
     delta: float,
     N: int = 200,
     eta: float = 0.2,
@@ -48,7 +48,11 @@ def nglvq(
     scale: Scale = normalise,
     random_state: Seed = None,
 ) -> Result:
-    """Learn ``q`` prototypes in ``N`` steps, with the radius ``delta`` and initial rate ``eta``."""
+    """Learn ``q`` prototypes in ``N`` steps, with the radius ``delta`` and initial rate ``eta``.
+
+    For a ``start`` that draws from each class, such as `learning.stratified_samples`, number the
+    classes from 0 and give ``q`` as a list with one count per class.
+    """
     X, y = np.asarray(X, dtype=float), np.asarray(y)
     rng = check_random_state(random_state)
 
@@ -56,7 +60,7 @@ def nglvq(
     scaled = scale(X, X)
     G = granulate(scaled, delta)
 
-    # Step 2: each prototype starts as one random sample, or as the mean of several (Eq. 13).
+    # Step 2: each prototype starts as one random sample. Our other starts average several (Eq. 13).
     members = start(scaled, y, q, rng)
     mu = np.array([centroid(G[indices]) for indices in members])
     labels = y[[indices[0] for indices in members]]

@@ -42,6 +42,14 @@ def test_as_printed_gives_the_papers_answers(name, n_subgroups, seed):
         assert (model.fit(X[::2], y[::2]).predict(X[1::2]) == expected).all()
 
 
+def test_the_paper_takes_a_count_for_each_class_and_limits_k_by_the_smallest():
+    settings = {"n_subgroups": [4, 2, 3], "random_state": 0}
+    model = DCKNNClassifier(3, neighbors="centroids", as_printed=True, **settings).fit(X, y)
+    assert (paper.dc_knn(X, y, X + 0.5, 3, variant=2, **settings) == model.predict(X + 0.5)).all()
+    with pytest.raises(ValueError, match="K=4 exceeds 3"):
+        paper.dc_knn(X, y, X, 4, variant=2, **settings)
+
+
 def test_the_paper_and_the_estimator_take_the_same_start_and_weights():
     settings = {"weights": product_one, "n_subgroups": 2}
     model = DCKNNClassifier(5, init=by_first_feature, as_printed=True, **settings).fit(X, y)

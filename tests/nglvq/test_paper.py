@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_iris
 from sklearn.preprocessing import MinMaxScaler, QuantileTransformer, StandardScaler
 
 from hcl import LVQClassifier, NGLVQClassifier, load_dataset
 from hcl.nglvq import paper
 from hcl.nglvq.granules import absolute_distance, relative_distance
+from hcl.nglvq.lvq import STARTS
 
 DISTANCES = {"absolute": absolute_distance, "relative": relative_distance}
 
@@ -67,6 +69,14 @@ def test_a_stratified_start_is_made_of_scaled_samples(scaling, scaler):
     model.set_params(learning_rate=0, max_iter=1, random_state=0).fit(X, y)
     assert model.prototypes_per_class_.tolist() == [1, 2, 3]
     assert np.allclose(model.prototypes_, scaler.fit_transform(X)[model.draws_[:6]])
+
+
+@pytest.mark.parametrize("init", STARTS)
+def test_the_paper_takes_each_of_the_estimators_starts(init):
+    X, y = load_iris(return_X_y=True)
+    model = NGLVQClassifier(prototypes_per_class=[1, 2, 3], max_iter=50, init=init, as_printed=True)
+    result = paper.nglvq(X, y, [1, 2, 3], 0.3, 50, start=STARTS[init], random_state=0)
+    assert (model.set_params(random_state=0).fit(X, y).labels_ == result.clusters).all()
 
 
 def test_unscaled_prototypes_are_not_clipped_to_the_unit_interval():
