@@ -347,3 +347,9 @@ def test_the_pdf_is_for_paper(pdf):
     assert "Theorem 1" in text and not re.findall(
         "Drag (?:the|to)|Scroll sideways|Show the code", text
     )
+
+
+def test_the_pdfs_maths_has_no_outline_that_would_make_it_bold(pdf):
+    sheet = next(sheet for sheet in pdf.pages if "Lagrangian" in sheet.extract_text())
+    operators = [operator for _, operator in sheet.get_contents().operations]
+    assert operators.count(b"S") < operators.count(b"f") / 2  # Paths stroked, and paths filled.
