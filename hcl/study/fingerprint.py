@@ -14,6 +14,7 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -120,10 +121,20 @@ def _of_definition(module: str, name: str) -> str:
     return _sha(repr(_outline(_definitions(module)[name])))
 
 
-@cache
+# The references are weak, or a user's data would stay in memory after `compare` has returned.
+_DATASETS: WeakKeyDictionary[Dataset, str] = WeakKeyDictionary()
+
+
 def of_dataset(data: Dataset) -> str:
-    """A checksum of the features, labels, subjects and split. Clear the cache if they are edited."""
-    return _sha(_describe([data.X, data.y, data.subjects, data.n_train]))
+    """A checksum of the features, labels, subjects and split, which is computed only once."""
+    if data not in _DATASETS:
+        _DATASETS[data] = _sha(_describe([data.X, data.y, data.subjects, data.n_train]))
+    return _DATASETS[data]
+
+
+def forget_datasets() -> None:
+    """Compute the checksums of datasets anew, since a notebook may have edited their tables."""
+    _DATASETS.clear()
 
 
 def _describe_code(code: Any) -> str:

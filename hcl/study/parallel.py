@@ -94,7 +94,7 @@ def grid_table(
     one of ``hcl``, and its table must have plain columns and at least one row.
     """
     name = getattr(function, "__name__", "").strip("_")
-    fingerprint.of_dataset.cache_clear()  # A notebook may have edited a dataset's tables.
+    fingerprint.forget_datasets()
     checksums = [fingerprint.of_call(function, arguments) for _, arguments in tasks]
     runs = [checksum or f"task {at}" for at, checksum in enumerate(checksums)]
     calls = {run: arguments for run, (_, arguments) in zip(runs, tasks)}

@@ -1,6 +1,7 @@
 import json
 import shutil
 import warnings
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from hcl import NGLVQClassifier
+from hcl.own_data.files.records import Dataset
 from hcl.study import catalogue, evaluation, fingerprint, record
 from hcl.study.datasets import read, read_many
 
@@ -153,3 +155,11 @@ def test_only_code_that_a_run_can_reach_outdates_it(old, new, outdates, tmp_path
         for own in caches:
             own.cache_clear()
     assert (checksums[0] != checksums[1]) == outdates
+
+
+def test_a_checksum_does_not_keep_a_dataset_in_memory():
+    data = Dataset(pd.DataFrame({"x": [1.0, 2.0]}), pd.Series([0, 1]))
+    fingerprint.of_dataset(data)
+    reference = weakref.ref(data)
+    del data
+    assert reference() is None
